@@ -2,16 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint screenshot benchmarks matrix pages site serve
+.PHONY: demo quick test lint screenshot benchmarks matrix pages site serve
 
 # An editable install has no bytecode, and where PYTHONDONTWRITEBYTECODE is set it never gets any.
 demo: $(VENV)/.installed
 	@$(BIN)/python -m compileall -q src
 	$(BIN)/errfinder < examples/traceback.txt
 
+quick: lint
+	@$(BIN)/python -m compileall -q src
+	$(BIN)/pytest --numprocesses=auto -m "not slow"
+
 test: $(VENV)/.installed-dev
 	@$(BIN)/python -m compileall -q src
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,22 +1,25 @@
 """Loading and checking entries, and the index that follows them."""
 
 import json
+import shutil
 
 import pytest
-from support import ENTRIES, NO_GRAD, REPRO, assert_refused, errfinder, errfinder_json, write_entry
+from support import ENTRIES, NO_GRAD, REPRO, ROOT, assert_refused, errfinder, errfinder_json, write_entry
 
 from errfinder.kb.loader import load_entries
 from errfinder.kb.model import entry_from_json
-from errfinder.lookup.check import Checker
+from errfinder.linter import Linter
 from errfinder.lookup.finder import Finder
 from errfinder.places import knowledge_roots
 from errfinder.releases import Releases
+
+pytestmark = pytest.mark.usefixtures("small_kb")
 
 WIDGET = "The widget cache was flushed during backward"
 
 
 def problems_in(folder):
-    return Checker(knowledge_roots([str(folder)]), [str(folder)]).problems()
+    return Linter(knowledge_roots([str(folder)]), [str(folder)]).problems()
 
 
 @pytest.mark.parametrize(
@@ -125,6 +128,16 @@ def test_the_index_is_built_once_and_follows_entries_and_repros(tmp_path, monkey
     assert not matches()
 
 
+def test_the_index_follows_the_code_that_reads_entries(tmp_path):
+    code = shutil.copytree(ROOT / "src/errfinder", tmp_path / "src/errfinder")
+    write_entry(tmp_path, "widget", {"usual": ("clues = [{ dims = 2 }]", REPRO)})
+    env = {"PYTHONPATH": code.parent}
+    assert errfinder(WIDGET, env=env).returncode == 0
+    kinds = code / "clue_kinds.py"
+    kinds.write_text(kinds.read_text().replace('"dims":', '"dimensions":'))
+    assert "`dims` is not a field here" in errfinder(WIDGET, env=env).stderr
+
+
 def test_a_broken_team_entry_is_named_and_the_rest_still_answer(tmp_path):
     write_entry(tmp_path, "widget", {"usual": REPRO})
     write_entry(tmp_path, "gadget", {"usual": "def broken(:"}, "The gadget melted its own gradient")
@@ -140,7 +153,7 @@ def test_a_broken_team_entry_is_named_and_the_rest_still_answer(tmp_path):
 
 def test_searching_and_showing_never_run_a_repro(tmp_path):
     write_entry(tmp_path, "widget", {"usual": f"open({str(tmp_path / 'ran')!r}, 'w')\n{REPRO}"})
-    for arguments in ([WIDGET], ["show", "widget/usual"], ["check"]):
+    for arguments in ([WIDGET], ["show", "widget/usual"], ["check", tmp_path]):
         assert errfinder("--kb", tmp_path, *arguments).returncode == 0
     assert not (tmp_path / "ran").exists()
 
@@ -154,6 +167,7 @@ def test_ranges_of_releases(releases, inside, outside):
     assert not Releases.parse(releases).holds(outside)
 
 
+@pytest.mark.slow
 def test_new_writes_an_entry_that_verifies_once_it_is_filled_in(tmp_path):
     team = tmp_path / "team errors"
     assert errfinder("new", "short-mask/wrong-length", "--kb", team).returncode == 0

@@ -11,6 +11,8 @@ import pexpect
 import pytest
 from support import COMMAND, EXAMPLE, ROOT, errfinder
 
+pytestmark = pytest.mark.usefixtures("small_kb")
+
 EXAMPLE_FILE = str(ROOT / "examples/traceback.txt")
 
 

@@ -99,6 +99,7 @@ def test_another_frameworks_copy_of_a_message_is_no_match(search, framework):
     assert ids(search(f"RuntimeError: {TWICE} (at /{framework}/core/engine.cc:546)\n")) == []
 
 
+@pytest.mark.slow
 def test_anomaly_modes_real_output_gives_the_forward_line(search):
     program = (
         "import runpy, torch; torch.autograd.set_detect_anomaly(True); runpy.run_path('examples/train.py')"

@@ -11,6 +11,8 @@ from support import ENTRIES, ROOT, errfinder
 from errfinder.page.answer import answer_rows
 from errfinder.verify.ledger import current_records, read_records
 
+pytestmark = pytest.mark.xdist_group("knowledge base")
+
 CAUSES = {f"{entry.id}/{cause.id}": (entry, cause) for entry in ENTRIES for cause in entry.causes}
 
 
@@ -24,6 +26,7 @@ def test_check_finds_nothing():
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CAUSES)
 def test_a_cause_verifies_and_its_traceback_leads_back_to_it(results, finder, name):
     (entry, cause), result = CAUSES[name], results[name]
@@ -38,6 +41,7 @@ def test_a_cause_verifies_and_its_traceback_leads_back_to_it(results, finder, na
         assert match.causes[0].id in (cause.id, *cause.looks_like)
 
 
+@pytest.mark.slow
 def test_the_ledger_has_todays_outcome_for_every_repro_and_nothing_stale(results):
     recorded = {name: current_records(*pair) for name, pair in CAUSES.items()}
     for name, result in results.items():
@@ -59,6 +63,7 @@ def test_an_entrys_message_finds_it_and_gets_a_short_answer(finder, entry):
     ] == []
 
 
+@pytest.mark.slow
 def test_a_repro_shows_its_error_when_run_alone():
     script = ROOT / "repros/backward-twice/two-losses.py"
     done = subprocess.run([sys.executable, script], capture_output=True, text=True)

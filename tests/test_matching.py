@@ -96,7 +96,7 @@ def test_keywords_and_aliases_inside_a_longer_text_are_only_related(finder):
 
 
 @pytest.fixture
-def team(tmp_path):
+def team(small_kb, tmp_path):
     causes = {
         "usual": REPRO,
         "on-mps": (
@@ -143,7 +143,7 @@ def test_a_cause_of_another_device_comes_last(team):
     assert team.search(f"{WIDGET} on cuda:0").matches[0].causes[-1].id == "on-mps"
 
 
-def test_a_wording_that_requires_a_clue_is_only_related_without_it(tmp_path):
+def test_a_wording_that_requires_a_clue_is_only_related_without_it(small_kb, tmp_path):
     path = write_entry(tmp_path, "bus", {"usual": REPRO}, "Bus fault")
     needs_clue = '[{ text = "Bus fault", requires = [{ phase = "backward" }] }]'
     path.write_text(path.read_text().replace('["Bus fault"]', needs_clue))
@@ -153,7 +153,7 @@ def test_a_wording_that_requires_a_clue_is_only_related_without_it(tmp_path):
     assert (alone.matches, alone.related[0].id) == ((), "bus")
 
 
-def test_a_message_cut_before_the_words_that_tell_two_entries_apart_matches_neither(tmp_path):
+def test_a_message_cut_before_the_words_that_tell_two_entries_apart_matches_neither(small_kb, tmp_path):
     write_entry(tmp_path, "wide", {"usual": REPRO}, "The widget cache holds gradients too wide")
     write_entry(tmp_path, "deep", {"usual": REPRO}, "The widget cache holds gradients too deep")
     team = Finder.open([str(tmp_path)])

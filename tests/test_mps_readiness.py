@@ -4,7 +4,10 @@ import json
 import subprocess
 import sys
 
+import pytest
 from support import ENTRIES, REPRO, ROOT
+
+pytestmark = pytest.mark.slow
 
 # Their whole point is that MPS refuses them.
 REFUSED_ON_PURPOSE = ("mps-float64", "mps-op-not-implemented")

@@ -10,6 +10,8 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from support import ROOT, assert_refused, errfinder
 
+pytestmark = pytest.mark.slow
+
 BUGGY = ROOT / "examples/train.py"
 
 
@@ -96,8 +98,8 @@ def test_under_torch_compile_it_steps_aside_and_says_so(tmp_path):
 
 def test_under_torchrun_each_rank_writes_its_report(tmp_path):
     source = """
-        import atexit, time, torch
-        atexit.register(time.sleep, 5)  # torchrun ends the other ranks as soon as one has gone
+        import signal, torch
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # torchrun ends the other ranks as soon as one has gone
         torch.distributed.init_process_group("gloo")
         model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(3, 3))
         out = model(torch.randn(2, 3)).exp()

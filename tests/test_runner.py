@@ -10,8 +10,10 @@ import pytest
 import torch
 from support import COMMAND, REPRO, assert_refused, errfinder, errfinder_json, processes_with, write_entry
 
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 from errfinder.verify.ledger import FORMAT_LINE, Record, merge_records, read_records
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_kb")]
 
 WORDING = "Trying to backward through the graph a second time"
 

@@ -15,6 +15,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import ENTRIES, EXAMPLE, NO_GRAD, REPRO, ROOT, traceback_of, write_entry
 
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("site")]
+
 HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 HOSTILE_WORDING = f"The widget </title> {HOSTILE} melted"
 
@@ -66,7 +68,7 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, home):
+def blank_page(browser, home):
     """Any console error, dialog, failed or outside request, or upload fails the test."""
     context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
     page, faults = context.new_page(), []
@@ -82,10 +84,15 @@ def page(browser, home):
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.goto(home)
     yield page
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(blank_page, home):
+    blank_page.goto(home)
+    return blank_page
 
 
 def first_answers(page, texts):
@@ -174,10 +181,11 @@ def test_html_in_a_paste_or_an_entry_stays_text(page, home):
 @pytest.mark.parametrize(
     "path", ["", "errors/", "errors/inplace-modified/", "verified/", "how-backward-works/", "tui/"]
 )
-def test_pages_fit_a_phone_and_follow_its_dark_mode(page, home, path):
+def test_pages_fit_a_phone_and_follow_its_dark_mode(blank_page, home, path):
+    # The theme remembers the scheme of the first page that it shows.
+    page = blank_page
     page.set_viewport_size({"width": 375, "height": 700})
     page.emulate_media(color_scheme="dark")
-    page.evaluate("localStorage.clear()")
     page.goto(home + path)
     expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375

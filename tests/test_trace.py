@@ -63,6 +63,7 @@ def test_a_repro_gets_its_own_cause_and_its_fix_gets_silence(error_id, cause):
     assert (match.id, match.culprits[0].file) == (error_id, cause.repro.path)
     # Non-finite gradients are ranked by the node, which some causes share.
     assert match.causes[0].id in (cause.id, *(cause.looks_like if error_id not in TRACED else ()))
+    assert match.observed == (error_id in TRACED and match.sure)
 
     torch.manual_seed(0)
     with errfinder.watch() as watch:
@@ -213,6 +214,7 @@ def test_the_line_at_fault_is_named_first(program):
     assert (match.id, match.sure) == (error_id, True)
     assert match.culprits[0].code.endswith("# fault")
     assert words in match.culprits[0].note
+    assert match.observed == (error_id in TRACED)
 
 
 def test_an_error_without_an_entry_still_gets_its_lines():

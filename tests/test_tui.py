@@ -213,6 +213,7 @@ async def test_help_themes_and_the_command_palette(start):
         assert "out = out + x" in tui.app.clipboard
 
 
+@pytest.mark.slow
 async def test_verify_shows_the_real_outcome_and_traceback_on_the_chosen_device(start):
     async with start((200, 60)) as tui:
         await tui.paste(TWICE)
@@ -228,8 +229,9 @@ async def test_verify_shows_the_real_outcome_and_traceback_on_the_chosen_device(
             assert "Cannot run: the device mps is not usable" in tui.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["escape", "q"])
-async def test_cancelling_or_quitting_ends_the_run(start, tmp_path, monkeypatch, key):
+async def test_cancelling_or_quitting_ends_the_run(start, small_kb, tmp_path, monkeypatch, key):
     started = tmp_path / "started"
     monkeypatch.setenv("RUN_MARK", str(tmp_path))
     write_entry(

@@ -5,7 +5,9 @@ import venv
 from xml.etree import ElementTree
 
 import pytest
-from support import REPRO, assert_refused, errfinder, write_entry
+from support import REPRO, assert_refused, errfinder, errfinder_json, write_entry
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("verify"), pytest.mark.usefixtures("small_kb")]
 
 WORDING = "Trying to backward through the graph a second time"
 SECOND_BACKWARD = "    loss.backward()\n    loss.backward()\n"
@@ -73,7 +75,6 @@ CASES = {
     "wrong-trigger": (with_trigger("True, True"), "failed", "`trigger` should give"),
     "crash": (broken_does("import ctypes; ctypes.string_at(0)"), "failed", "Segmentation fault"),
     "exit": (broken_does("os._exit(0)"), "failed", "crashed"),
-    "hang": (broken_does("time.sleep(600)"), "failed", "timed out"),
     "leaves-state": (
         broken_does("torch.set_grad_enabled(False); loss.backward(); loss.backward()"),
         "reproduced",
@@ -92,13 +93,13 @@ CASES = {
 
 
 @pytest.fixture(scope="module", params=[[], ["--no-fork"]], ids=["forked", "reused"])
-def run(request, tmp_path_factory):
+def run(request, small_checkout, tmp_path_factory):
     """One run over all the cases, in a team's entry that stands in for the project's own."""
     folder = tmp_path_factory.mktemp("team")
     write_entry(folder, "backward-twice", {cause: case[0] for cause, case in CASES.items()}, WORDING)
     report = folder / "junit.xml"
-    options = ["--kb", folder, "--device", "cpu", "--timeout", "20", "--junit", report, "--record", "--json"]
-    done = errfinder("verify", "backward-twice", *options, *request.param)
+    options = ["--kb", folder, "--device", "cpu", "--junit", report, "--record", "--json"]
+    done = errfinder("verify", "backward-twice", *options, *request.param, env={"PYTHONPATH": small_checkout})
     assert done.returncode == 1, done.stderr
     return folder, {result["cause"]: result for result in json.loads(done.stdout)["results"]}
 
@@ -109,6 +110,17 @@ def test_outcome(run, cause):
     result = run[1][cause]
     assert result["outcome"] == outcome, result
     assert words in result["reason"]
+
+
+@pytest.mark.parametrize("options", [[], ["--no-fork"]], ids=["forked", "reused"])
+def test_a_hang_fails_and_the_next_repro_still_runs(tmp_path, options):
+    write_entry(tmp_path, "backward-twice", {"hang": broken_does("time.sleep(600)"), "next": REPRO}, WORDING)
+    report = tmp_path / "junit.xml"
+    options = [*options, "--kb", tmp_path, "--device", "cpu", "--timeout", "3", "--junit", report]
+    hang, following = errfinder_json("verify", "backward-twice", *options)["results"]
+    assert (hang["outcome"], following["outcome"]) == ("failed", "reproduced")
+    assert "`broken` timed out" in hang["reason"]
+    assert len(ElementTree.parse(report).findall(".//failure")) == 1
 
 
 def test_json_follows_the_contract(run):

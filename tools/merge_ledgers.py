@@ -5,9 +5,9 @@ Usage: merge_ledgers.py [LEDGER...]
 
 import sys
 
+from errfinder.errors import UserError
 from errfinder.kb.loader import load_entries
 from errfinder.places import builtin_root
-from errfinder.problems import UserError
 from errfinder.verify.ledger import merge_records, read_records, writable_ledger
 
 

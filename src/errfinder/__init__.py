@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from errfinder.errors import UserError
 from errfinder.lookup.result import Culprit, Match, RankedCause, Related, SearchResult
-from errfinder.problems import UserError
 
 if TYPE_CHECKING:
     from errfinder.trace.watch import Watch

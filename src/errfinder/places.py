@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 

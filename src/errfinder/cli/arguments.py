@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from errfinder import __version__
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 
 EXAMPLES = """\
 examples:

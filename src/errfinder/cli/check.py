@@ -4,9 +4,9 @@ import argparse
 import os
 
 from errfinder import places
-from errfinder.lookup.check import Checker
+from errfinder.errors import UserError
+from errfinder.linter import Linter
 from errfinder.page.terminal import printable
-from errfinder.problems import UserError
 
 
 def run(options: argparse.Namespace) -> int:
@@ -16,12 +16,12 @@ def run(options: argparse.Namespace) -> int:
     if folder and not os.path.isdir(os.path.join(folder, "kb")):
         raise UserError(f"{options.folder}: no kb/ folder here")
     roots = places.knowledge_roots([*options.kb, folder or ""])
-    checker = Checker(roots, [folder] if folder else roots)
-    problems = checker.problems()
+    linter = Linter(roots, [folder] if folder else roots)
+    problems = linter.problems()
     here = os.path.join(os.getcwd(), "")
     for problem in problems:
         print(printable(str(problem).replace(here, "")))
     if not problems:
-        causes = sum(len(entry.causes) for entry in checker.entries)
-        print(f"No problem found. Entries: {len(checker.entries)}, causes: {causes}.")
+        causes = sum(len(entry.causes) for entry in linter.entries)
+        print(f"No problem found. Entries: {len(linter.entries)}, causes: {causes}.")
     return 2 if problems else 0

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from errfinder.errors import UserError
 from errfinder.page.terminal import warn
-from errfinder.problems import UserError
 
 COMMANDS = ("search", "list", "show", "verify", "run", "check", "new", "tui")
 INTERRUPTED, PIPE_CLOSED = 130, 141

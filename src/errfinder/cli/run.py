@@ -9,10 +9,10 @@ import sys
 from collections.abc import Callable
 
 from errfinder import places
+from errfinder.errors import UserError
 from errfinder.lookup.result import SearchResult
 from errfinder.page.answer import Row
 from errfinder.page.terminal import warn
-from errfinder.problems import UserError
 from errfinder.trace.program import AfterImport, prepare_module, prepare_script
 from errfinder.trace.reporter import Reporter
 from errfinder.trace.stacks import remove_own_frames

@@ -7,9 +7,9 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from errfinder.cli.search import search_arguments
+from errfinder.cli.inputs import search_arguments
+from errfinder.errors import UserError
 from errfinder.lookup.finder import Finder
-from errfinder.problems import UserError
 
 if TYPE_CHECKING:
     import argparse

@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from errfinder.cli.shared import open_finder, print_json
+from errfinder.errors import UserError
 from errfinder.kb.model import Cause, Entry
-from errfinder.lookup.index import Index
+from errfinder.lookup.index.queries import Index
 from errfinder.lookup.result import SCHEMA
 from errfinder.lookup.targets import resolve
 from errfinder.page.answer import Row
 from errfinder.page.terminal import print_rows, warn
-from errfinder.problems import UserError
 from errfinder.verify.junit import junit_report
 from errfinder.verify.model import Outcome, Result
 from errfinder.verify.record import record
@@ -80,11 +80,9 @@ def _selected(index: Index, targets: list[str]) -> list[tuple[Entry, Cause]]:
 def _report(results: list[Result], release: str) -> Iterator[Row]:
     width = max((len(result.name) for result in results), default=0)
     for result in results:
-        note = (
-            result.reason
-            if result.outcome is Outcome.SKIPPED
-            else "trigger seen" * (result.trigger == (True, False))
-        )
+        note = "trigger seen" if result.trigger == (True, False) else ""
+        if result.outcome is Outcome.SKIPPED:
+            note = result.reason
         yield Row(
             f"{result.outcome:<10}  {note}",
             STYLES.get(result.outcome, "code"),

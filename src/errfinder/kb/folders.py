@@ -2,7 +2,7 @@
 
 import os
 
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 
 
 def entry_files(root: str) -> list[os.DirEntry[str]]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from errfinder.kb.clue_fields import read_clues, read_scopes
+from errfinder.kb.clue_tables import read_clues, read_scopes
 from errfinder.kb.folders import entry_files, entry_path, repro_path
 from errfinder.kb.front_matter import Table, split_front_matter
 from errfinder.kb.model import FORMAT, KINDS, BrokenFileError, Cause, Entry, Problem, Scope, Wording

@@ -73,7 +73,13 @@ def _trap(path: str, function: ast.FunctionDef, diff: tuple[str, ...]) -> Trap:
         raise BrokenFileError(path, function.lineno, f"`{function.name}` is the same as `broken`")
     _check_releases(path, function.lineno, declared[3] or "")
     advice = docstring[: declared.start()]
-    return Trap(function.name, advice, declared[1] or declared[2], declared[3] or "", diff)
+    return Trap(
+        function=function.name,
+        advice=advice,
+        result=declared[1] or declared[2],
+        torch=declared[3] or "",
+        diff=diff,
+    )
 
 
 def _settings(path: str, module: ast.Module) -> dict[str, Any]:

@@ -2,10 +2,10 @@
 
 import os
 
+from errfinder.errors import UserError
 from errfinder.kb.folders import entry_path, repro_path
 from errfinder.kb.loader import ID
 from errfinder.kb.model import FORMAT
-from errfinder.problems import UserError
 
 UNFILLED = "FILL IN"
 ENTRY = """\

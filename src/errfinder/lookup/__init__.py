@@ -1,1 +1,1 @@
-"""Joins pastes and entries: the index, matching, and the ranking of causes."""
+"""Looking up a paste in the entries. `finder.py` is the way in."""

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
 from errfinder import places
-from errfinder.lookup.index import Index
-from errfinder.lookup.reading import Reading
+from errfinder.errors import UserError
+from errfinder.lookup.index.queries import Index
+from errfinder.lookup.matching.occurrences import Occurrence
+from errfinder.lookup.ranking.errors import OccurrenceGroups, Origin
 from errfinder.lookup.result import Match, Related, SearchResult
-from errfinder.lookup.sightings import Sighting
-from errfinder.lookup.tally import Origin, Tally
+from errfinder.lookup.scanning.input_reader import InputReader
 from errfinder.paste.facts import Facts
 from errfinder.paste.model import Line, Passage
-from errfinder.problems import UserError
 
 LEAST_RELATED_SCORE = 0.35
 LEAST_SCORE_BESIDE_UNKNOWN = 0.5
@@ -44,20 +44,20 @@ class Finder:
         on_note: Callable[[str], None] | None = None,
     ) -> SearchResult:
         """One result for all the inputs. Each comes with its file's name, if it has one."""
-        reading = Reading(self.index, on_note)
+        reader = InputReader(self.index, on_note)
         for file, stream in streams:
-            reading.read(file, stream)
-        if reading.is_empty:
-            subject = f"{reading.names[0]} is" if len(reading.names) == 1 else "the inputs are"
+            reader.read(file, stream)
+        if reader.is_empty:
+            subject = f"{reader.names[0]} is" if len(reader.names) == 1 else "the inputs are"
             raise UserError(f"{subject} empty: give a traceback, a log or a few keywords")
-        return self._conclude(reading.tally, reading.query, as_typed)._replace(notes=tuple(reading.notes))
+        return self._conclude(reader.groups, reader.query, as_typed)._replace(notes=tuple(reader.notes))
 
-    def _conclude(self, tally: Tally, query: str, as_typed: bool) -> SearchResult:
-        matches = tally.matches() or self._alias_match(tally, query)
-        unknown = tally.unknown()
-        guesses = tally.near_misses()
+    def _conclude(self, groups: OccurrenceGroups, query: str, as_typed: bool) -> SearchResult:
+        matches = groups.matches() or self._alias_match(groups, query)
+        unknown = groups.unknown()
+        guesses = groups.near_misses()
         if as_typed or not matches:
-            from errfinder.lookup.keywords import keyword_hits
+            from errfinder.lookup.matching.keywords import keyword_hits
 
             hits = keyword_hits(self.index, unknown.message if unknown else query)
             least = LEAST_SCORE_BESIDE_UNKNOWN if unknown else LEAST_RELATED_SCORE
@@ -68,14 +68,21 @@ class Finder:
                 related.setdefault(guess.id, guess)
         return SearchResult(matches, tuple(related.values())[: None if as_typed else MOST_RELATED], unknown)
 
-    def _alias_match(self, tally: Tally, query: str) -> tuple[Match, ...]:
-        from errfinder.lookup.keywords import alias_of
+    def _alias_match(self, groups: OccurrenceGroups, query: str) -> tuple[Match, ...]:
+        from errfinder.lookup.matching.keywords import alias_of
 
         if error_id := alias_of(self.index, query):
             line = Line(1, query)
             facts = Facts(query, Passage((line,)), query)
-            tally.forget_unknown()
-            tally.add(
-                Sighting(error_id, True, ALIAS_SCORE, query, query, line, False, False, facts), Origin()
+            groups.forget_unknown()
+            alias = Occurrence(
+                error_id=error_id,
+                sure=True,
+                score=ALIAS_SCORE,
+                message=query,
+                matched=query,
+                line=line,
+                facts=facts,
             )
-        return tally.matches()
+            groups.add(alias, Origin())
+        return groups.matches()

@@ -1,8 +1,8 @@
-"""`ERROR` and `ERROR/CAUSE` as the commands take them."""
+"""Finding the entry and causes that an argument `ERROR` or `ERROR/CAUSE` names."""
 
+from errfinder.errors import UserError
 from errfinder.kb.model import Cause, Entry
-from errfinder.lookup.index import Index
-from errfinder.problems import UserError
+from errfinder.lookup.index.queries import Index
 
 
 def resolve(index: Index, target: str) -> tuple[Entry, tuple[Cause, ...]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from errfinder.kb.model import Entry, first_paragraph
-from errfinder.lookup.index import Index
+from errfinder.lookup.index.queries import Index
 from errfinder.lookup.result import Culprit, Match, RankedCause, SearchResult, Unknown
 from errfinder.page.entry import cause_page, excerpt
 from errfinder.paste.model import Frame

@@ -32,13 +32,13 @@ def clean_lines(text: str, first_number: int = 1) -> list[tuple[int, str]]:
     numbered = [
         (number, piece)
         for number, line in enumerate(text.split("\n"), first_number)
-        for piece in _pieces(line)
+        for piece in _hidden_lines(line)
     ]
     return _unwrap(numbered)
 
 
-def _pieces(line: str) -> Iterator[str]:
-    """What one line of input stands for: escaped newlines, `<br>` and progress bars all hide more."""
+def _hidden_lines(line: str) -> Iterator[str]:
+    """Split a line at escaped newlines, `<br>` and the carriage returns of progress bars."""
     if may_be_escaped(line):
         line = unescape(line)
     if "<" in line and ("</" in line or "<br" in line):

@@ -1,4 +1,4 @@
-"""What a paste shows about one message: phase, device, release, libraries and the tensor that it names."""
+"""What a paste shows about one message: its phase, devices, release and libraries."""
 
 from __future__ import annotations
 
@@ -24,11 +24,11 @@ BACKWARD_IN_WORDS = (
     r"|torch::autograd::Engine|run_backward|\w_backward(?:_|\b)|\wBackward\d?\b"
 )
 DEVICES = {
-    "mps": r"\bmps\b",
+    "cpu": r"\bcpu(?![\w(])|\[(?:torch\.|cpu)[a-z]+(?:tensor|type) ",
     "cuda": r"cuda|cudnn|cublas|nccl|\bgpu\b",
+    "mps": r"\bmps\b",
     "xpu": r"\bxpu\b",
     "xla": r"\bxla\b|torch_xla",
-    "cpu": r"\bcpu(?![\w(])|\[(?:torch\.|cpu)[a-z]+(?:tensor|type) ",
 }
 OTHER_FRAMEWORKS = (
     "paddle", "tensorflow", "jax", "jaxlib", "mxnet", "mindspore", "oneflow", "theano", "chainer", "jittor",
@@ -56,11 +56,6 @@ class Facts:
         )
 
     @cached_property
-    def users_code(self) -> str:
-        own = [frame for frame in self.stack + self.forward if frame.is_users]
-        return "\n".join(frame.context or frame.code for frame in own)
-
-    @cached_property
     def phase(self) -> str:
         for frame in self.stack:
             in_engine = "autograd" in frame.folders and frame.function in ("backward", "grad")
@@ -81,7 +76,7 @@ class Facts:
 
     @cached_property
     def devices(self) -> frozenset[str]:
-        """Those that the message names, or else all that the paste mentions."""
+        """The devices that the message names, or else all that the paste mentions."""
         for text in (self.message.lower(), self.text.lower()):
             if named := frozenset(device for device, sign in DEVICES.items() if re.search(sign, text)):
                 return named
@@ -89,7 +84,7 @@ class Facts:
 
     @cached_property
     def releases(self) -> dict[str, Releases]:
-        """The releases that the paste may come from, each under the words for it."""
+        """The releases that the paste may come from, by the name to show for each."""
         era = next((bounds for sign, bounds in ERAS if sign in self.frames), "")
         span = Releases.parse(era)
         named = {release: Releases.parse(f"=={release}") for release in re.findall(RELEASE, self.text)}
@@ -103,31 +98,6 @@ class Facts:
         return tuple(dict.fromkeys(folders[0] for folders in installed if folders))
 
     @cached_property
-    def node(self) -> str:
-        """The autograd node that the message names, as `Relu` also where it says `ReluBackward0`."""
-        named = re.search(
-            r"(?:[Oo]utput \d+ of|[Ff]unction) '?(?:torch::autograd::)?([A-Z_]\w*)", self.message
-        )
-        named = named or re.search(
-            r"Error detected in (\w+)", self.text if "output" not in self.message else ""
-        )
-        return plain_node(named[1]) if named else ""
-
-    @cached_property
-    def tensor(self) -> tuple[str, tuple[int, ...]] | None:
-        """The dtype and shape in a message's `[torch.cuda.FloatTensor [8, 4]]`."""
-        named = re.search(
-            r"\[(?:torch\.(?:\w+\.)?|CPU|CUDA|MPS)(\w+?)(?:Tensor|Type)\s*\[([\d,\s]*)\]", self.message
-        )
-        return (named[1], tuple(map(int, re.findall(r"\d{1,18}", named[2])))) if named else None
-
-    @cached_property
-    def versions(self) -> tuple[int, int] | None:
-        """The version counter that was found, and the one that was expected."""
-        named = re.search(r"at version (\d{1,18})\W+expected version (\d{1,18})", self.message)
-        return (int(named[1]), int(named[2])) if named else None
-
-    @cached_property
     def other_framework(self) -> str:
         """The framework that raised this, if it is not PyTorch. Several copy its messages word for word."""
         if any("torch" in frame.folders for frame in self.stack) or "torch" in self.message.lower():
@@ -138,7 +108,3 @@ class Facts:
             if name in folders or (name in said and re.search(rf"\b{name}(?:[/\\]|\.\w|::|error)", said)):
                 return name
         return ""
-
-
-def plain_node(name: str) -> str:
-    return re.sub(r"(Backward)?\d?$", "", name)

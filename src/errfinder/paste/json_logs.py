@@ -14,7 +14,7 @@ def may_be_escaped(line: str) -> bool:
 
 
 def unescape(line: str) -> str:
-    """A whole record gives its strings, a line each. Of a fragment, the escapes are undone."""
+    """The strings of a JSON record, one on each line; or, for a fragment, the text without its escapes."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 
 LARGEST_NOTEBOOK = 64 * 1024 * 1024
 

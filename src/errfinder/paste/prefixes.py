@@ -35,11 +35,17 @@ def strip_prefixes(lines: Iterable[tuple[int, str]]) -> Iterator[Line]:
         # A line with no prefix goes on from the one above: a terminal wrapped it.
         writer = " ".join(found[name] for name in WRITERS if name in found) or writer
         rank = found.get("rank") or found.get("mpi") or found.get("task")
-        yield Line(number, _unboxed(text[start:]), writer, int(rank) if rank else None, "quote" in found)
+        yield Line(
+            number=number,
+            text=_unboxed(text[start:]),
+            writer=writer,
+            rank=int(rank) if rank else None,
+            pointed="quote" in found,
+        )
 
 
 def _is_plain(text: str, start: int) -> bool:
-    """Spares an ordinary traceback the cost of compiling the pattern."""
+    """Whether the line surely has no prefix. An ordinary traceback then never compiles the pattern."""
     rest = text[start : start + 16]
     return not rest or rest.startswith(PLAIN_STARTS) or (rest.startswith("    ") and ":" not in rest)
 

@@ -95,8 +95,16 @@ class _Reader:
         for draft in self.drafts:
             trace = draft.trace or _nearest(draft, loose, forward=False)
             forward = draft.forward or _nearest(draft, loose, forward=True)
-            stacks = (trace.stack() if trace else (), forward.stack() if forward else ())
-            passages.append(Passage(tuple(draft.lines), draft.label, *stacks, draft.quoted, draft.recap))
+            passages.append(
+                Passage(
+                    lines=tuple(draft.lines),
+                    label=draft.label,
+                    stack=trace.stack() if trace else (),
+                    forward=forward.stack() if forward else (),
+                    quoted=draft.quoted,
+                    recap=draft.recap,
+                )
+            )
         return passages
 
     def _header(self, text: str) -> bool:
@@ -221,7 +229,7 @@ class _Reader:
 
 
 def _nearest(draft: _Draft, loose: list[_Trace], forward: bool) -> _Trace | None:
-    """A stack that no exception ended: it stands below its message, or the message has no label."""
+    """The closest unclaimed stack, for a message that stands above its stack or has no label."""
 
     def distance(trace: _Trace) -> int:
         return max(trace.first - draft.last, draft.first - trace.last, 0)

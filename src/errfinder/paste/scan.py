@@ -11,19 +11,19 @@ from errfinder.paste.decode import decode
 
 # What is kept on each side of a chunk: enough for the tracebacks of many interleaved ranks.
 KEPT_BEFORE, KEPT_AFTER = 96 * 1024, 16 * 1024
-# A piece may start this far back in the chunk before.
+# A phrase may start this far back in the chunk before.
 OVERLAP = 64
-# How far from a piece its line's ends are looked for. A longer line is read in stretches.
+# How far from a phrase its line's ends are looked for. A longer line is read in stretches.
 LINE_REACH = 2048
 DIGITS = b"0123456789"
 
 
-class Site:
-    """A line that holds one or more of the pieces."""
+class CandidateLine:
+    """A line that holds one or more of the phrases."""
 
-    def __init__(self, window: _Window, start: int, end: int, piece: int) -> None:
+    def __init__(self, window: _Window, start: int, end: int, phrase: int) -> None:
         self._window, self._start, self._end = window, start, end
-        self.pieces = [piece]
+        self.phrases = [phrase]
         # The same for lines that differ only in numbers, such as ranks, steps and times.
         self.shape = window.data[start:end].translate(None, DIGITS)
 
@@ -36,8 +36,10 @@ class Site:
         data = self._window.data
         head = data[max(0, self._start - before) : self._start]
         tail = data[self._end : self._end + after]
-        head += b"\n" * bool(head and not head.endswith(b"\n"))
-        tail = b"\n" * (not tail.startswith((b"\n", b"\r\n"))) + tail
+        if head and not head.endswith(b"\n"):
+            head += b"\n"
+        if not tail.startswith((b"\n", b"\r\n")):
+            tail = b"\n" + tail
         return decode(head + data[self._start : self._end] + tail), head.count(b"\n")
 
 
@@ -71,35 +73,35 @@ class _Window:
 
 
 class Scanner:
-    def __init__(self, pieces: Sequence[str]) -> None:
+    def __init__(self, phrases: Sequence[str]) -> None:
         self._database = hyperscan.Database()
         self._database.compile(
-            expressions=[piece[:OVERLAP].encode() for piece in pieces],
-            ids=list(range(len(pieces))),
+            expressions=[phrase[:OVERLAP].encode() for phrase in phrases],
+            ids=list(range(len(phrases))),
             flags=hyperscan.HS_FLAG_CASELESS,
             literal=True,
         )
-        # Pieces that the caller has seen enough of.
+        # Phrases that the caller has seen enough of.
         self.muted: set[int] = set()
 
-    def sites(self, chunks: Iterator[bytes]) -> Iterator[Site]:
+    def candidate_lines(self, chunks: Iterator[bytes]) -> Iterator[CandidateLine]:
         before, line, read_to = b"", 1, 0
         chunk = next(chunks, b"")
         for following in chain(chunks, [b""]):
             if hits := self._hits(before[-OVERLAP:], chunk):
                 window = _Window(before, chunk, following[:KEPT_AFTER], line)
-                site = None
-                for end, piece in hits:
+                candidate = None
+                for end, phrase in hits:
                     position = window.offset + end - 1
                     if end > read_to:
-                        if site:
-                            yield site
+                        if candidate:
+                            yield candidate
                         start, stop = window.line_around(position, window.offset + read_to)
-                        site, read_to = Site(window, start, stop, piece), stop - window.offset
-                    elif site:
-                        site.pieces.append(piece)
-                if site:
-                    yield site
+                        candidate, read_to = CandidateLine(window, start, stop, phrase), stop - window.offset
+                    elif candidate:
+                        candidate.phrases.append(phrase)
+                if candidate:
+                    yield candidate
             # Twice as quick as `count`, which does not use memchr and would take longer than the scan.
             line += len(chunk) - len(chunk.replace(b"\n", b""))
             read_to -= len(chunk)
@@ -107,13 +109,13 @@ class Scanner:
             chunk = following
 
     def _hits(self, overlap: bytes, chunk: bytes) -> list[tuple[int, int]]:
-        """Where in the chunk each piece ends, in order."""
+        """Where in the chunk each phrase ends, in order."""
         hits: list[tuple[int, int]] = []
         muted, skipped = self.muted, len(overlap)
 
-        def note(piece: int, _start: int, end: int, _flags: int, _context: object) -> None:
-            if end > skipped and piece not in muted:
-                hits.append((end - skipped, piece))
+        def note(phrase: int, _start: int, end: int, _flags: int, _context: object) -> None:
+            if end > skipped and phrase not in muted:
+                hits.append((end - skipped, phrase))
 
         self._database.scan(overlap + chunk, match_event_handler=note)
         return sorted(hits)

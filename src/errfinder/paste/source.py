@@ -1,4 +1,4 @@
-"""One input, opened: decompressed, recoded to something that keeps ASCII, and checked to be text."""
+"""Opening one input: unpack gzip, turn UTF-16 and UTF-32 into UTF-8, and refuse what is not text."""
 
 from __future__ import annotations
 
@@ -8,20 +8,20 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
+from errfinder.errors import UserError
 from errfinder.paste.decode import is_binary, wide_encoding
-from errfinder.problems import UserError
 
 CHUNK_BYTES = 256 * 1024
 ARCHIVES = {b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bzip2"}
 
 
 def text_chunks(stream: BinaryIO, name: str) -> Iterator[bytes]:
-    """The input in pieces of about `CHUNK_BYTES`. Anything that is not text raises `UserError`."""
-    head, chunks = _peek(_read(stream, name))
+    """The input in chunks of about `CHUNK_BYTES`. Anything that is not text raises `UserError`."""
+    head, chunks = peek(_read(stream, name))
     if head.startswith(b"\x1f\x8b"):
-        head, chunks = _peek(_gunzip(chunks, name))
+        head, chunks = peek(_gunzip(chunks, name))
     if codec := wide_encoding(head):
-        head, chunks = _peek(text.encode() for text in codecs.iterdecode(chunks, codec, "replace"))
+        head, chunks = peek(text.encode() for text in codecs.iterdecode(chunks, codec, "replace"))
     for magic, archive in ARCHIVES.items():
         if head.startswith(magic):
             raise UserError(f"{name} is a {archive} archive, not text: unpack it, or pipe the log in")
@@ -30,7 +30,8 @@ def text_chunks(stream: BinaryIO, name: str) -> Iterator[bytes]:
     return chunks
 
 
-def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first chunk, and all the chunks again."""
     head = next(chunks, b"")
     return head, chain([head], chunks)
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from errfinder import places
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 from errfinder.site.pages import write_pages
 
 if __name__ == "__main__":

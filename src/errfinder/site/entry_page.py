@@ -97,5 +97,5 @@ class SitePage(MarkdownPage):
 
 
 def _capitalised(title: str) -> str:
-    """Only an article or the like: a title may start with a name from code, such as `step()`."""
+    """Capitalise a first word such as `a` or `the`, but never a name from code such as `step()`."""
     return title[0].upper() + title[1:] if re.match(r"(an?|the|two|no|one|your|every) ", title) else title

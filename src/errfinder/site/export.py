@@ -1,11 +1,10 @@
 """The wordings and aliases, as the paste box reads them."""
 
-import re
 from typing import Any
 
-from errfinder.kb.clue_fields import PATTERNS
+from errfinder.clue_kinds import CLUE_KINDS
 from errfinder.kb.model import Clue, Entry
-from errfinder.lookup.words import COMMON, FILLER, alias_words, expand_choices, pattern_of
+from errfinder.lookup.matching.words import COMMON, FILLER, alias_words, expand_choices, pattern_of
 from errfinder.paste.facts import OTHER_FRAMEWORKS
 
 
@@ -36,17 +35,5 @@ def matching_data(entries: list[Entry]) -> dict[str, Any]:
 
 
 def _patterns(clue: Clue) -> list[str]:
-    """The browser reads no frames, so each test becomes a pattern that the whole paste must hold."""
-    patterns = []
-    for field, values in clue.tests.items():
-        if field == "frame":
-            patterns.append(
-                "|".join(re.sub(r"(?<!\?):", ".*? in ", value).replace("/", r"[/\\]") for value in values)
-            )
-        elif field in PATTERNS:
-            patterns.append("|".join(values))
-        elif field in ("phase", "device", "library", "node", "dtype"):
-            patterns.append("|".join(map(re.escape, values)))
-        else:
-            patterns.append("torch")
-    return patterns
+    """A pattern for each of the clue's tests. The whole paste must hold them all."""
+    return ["|".join(map(CLUE_KINDS[kind].as_text_pattern, values)) for kind, values in clue.tests.items()]

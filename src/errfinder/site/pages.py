@@ -4,8 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+from errfinder.errors import UserError
 from errfinder.kb.loader import load_entries
-from errfinder.problems import UserError
 from errfinder.site.entry_page import SitePage
 from errfinder.site.export import matching_data
 from errfinder.site.overview import index_page, verified_page

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import Any
 
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 from errfinder.trace import sites
 
 

@@ -16,12 +16,12 @@ from textual.timer import Timer
 from textual.widgets import Footer, Input, Static
 from textual.worker import get_current_worker
 
+from errfinder.errors import UserError
 from errfinder.kb.model import Cause, Entry
 from errfinder.lookup.finder import Finder
-from errfinder.lookup.index import Index
+from errfinder.lookup.index.queries import Index
 from errfinder.lookup.result import SearchResult
 from errfinder.page.answer import Row, no_match_rows
-from errfinder.problems import UserError
 from errfinder.tui import cause_actions
 from errfinder.tui.choices import Choices
 from errfinder.tui.error_list import ErrorList
@@ -200,7 +200,7 @@ class Browser(Screen[None]):
         return (self.entry, self.cause) if self.entry and self.cause else None
 
     def _reset(self, listing: Listing) -> None:
-        """Filters go too: they would hide the answer to a paste."""
+        """Clear the search and the filters, which would hide the answer to a paste."""
         with self.search_box.prevent(Input.Changed):
             self.search_box.clear()
         self.listing, self.filters = listing, Filters()
@@ -260,7 +260,7 @@ class Browser(Screen[None]):
         self.cause, self.cause_list.highlighted = cause, position
         match = self.listing.match_of(entry.id)
         unknown = result.unknown if result and match else None
-        guess = "related: " * (self.listing.pasted and not match)
+        guess = "related: " if self.listing.pasted and not match else ""
         self.page.show(
             f"{guess}{entry.id}/{cause.id}", lambda layout: layout.entry(entry, cause, match, unknown)
         )

@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from errfinder.lookup.index import Summary
+from errfinder.lookup.index.queries import Summary
 from errfinder.tui.listing import Section
 
 WIDTH_FOR_TITLES = 60
@@ -89,7 +89,7 @@ class ErrorList(ScrollView, can_focus=True):
         else:
             parts = [
                 (f"  {row.id}", "plain"),
-                (f"  {row.title}" * (self._width >= WIDTH_FOR_TITLES), "title"),
+                (f"  {row.title}" if self._width >= WIDTH_FOR_TITLES else "", "title"),
             ]
         on_cursor = self._cursor is not None and at == self._stops[self._cursor]
         strip = Strip(Segment(text, self._styles["cursor" if on_cursor else part]) for text, part in parts)

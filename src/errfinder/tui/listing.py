@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import NamedTuple
 
-from errfinder.lookup.index import CauseSummary, Summary
+from errfinder.lookup.index.queries import CauseSummary, Summary
 from errfinder.lookup.result import Match, SearchResult
 
 

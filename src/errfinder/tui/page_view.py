@@ -59,7 +59,7 @@ class PageView(ScrollView, can_focus=True):
         return super().render_lines(crop)
 
     def show(self, title: str, build: Callable[[Layout], Iterable[RenderableType]] | None) -> None:
-        """Without `build`, the welcome."""
+        """Show the page that `build` makes, or the welcome page without one."""
         self._build = build
         self.border_title = Content(title)
         self.scroll_home(animate=False, immediate=True)

@@ -11,10 +11,10 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
+from errfinder.errors import UserError
 from errfinder.kb.model import Cause, Entry
 from errfinder.lookup.finder import Finder
-from errfinder.lookup.index import Index
-from errfinder.problems import UserError
+from errfinder.lookup.index.queries import Index
 
 if TYPE_CHECKING:
     from errfinder.verify.runner import Runner
@@ -73,7 +73,7 @@ class VerifyPanel(Vertical):
 
     @work(thread=True)
     def _run(self, runner: Runner, device: str) -> None:
-        from errfinder.verify.lane import CancelledError
+        from errfinder.verify.worker_slot import CancelledError
 
         try:
             with runner:

@@ -1,4 +1,4 @@
-"""Holding what a repro did against what its entry claims."""
+"""Comparing what a repro did with what its entry claims."""
 
 from __future__ import annotations
 
@@ -23,7 +23,15 @@ def judge(job: Job, calls: dict[str, Call], finder: Finder, seconds: float) -> R
     except _ClaimError as failure:
         outcome, reason, output = Outcome.FAILED, failure.reason, failure.call.output
     return Result(
-        job.entry, job.cause, job.device, job.torch, outcome, reason, judgement.trigger, output, seconds
+        entry=job.entry,
+        cause=job.cause,
+        device=job.device,
+        torch=job.torch,
+        outcome=outcome,
+        reason=reason,
+        trigger=judgement.trigger,
+        output=output,
+        seconds=seconds,
     )
 
 
@@ -81,8 +89,9 @@ class _Judgement:
         if call.own_raise:
             raise _ClaimError(f"`{function}` raises the error itself; torch must", call)
         # A warning may come before an exception that it foretells, and a time-out may end the process.
-        shown = {"exception": call.raised or call.printed * bool(call.crash), "warning": call.printed}
-        found = self._found(shown.get(kind, call.printed * bool(call.crash)))
+        last_words = call.printed if call.crash else ""
+        shown = {"exception": call.raised or last_words, "warning": call.printed}
+        found = self._found(shown.get(kind, last_words))
         if found[:1] != [error_id]:
             instead = f" ({found[0]})" if found else ""
             verb = "warn of" if kind == "warning" else "raise"

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from errfinder import places
+from errfinder.errors import UserError
 from errfinder.kb.model import Cause, Entry
-from errfinder.problems import UserError
 from errfinder.releases import release_number
 
 FORMAT_LINE = "# errfinder ledger, format 1"
@@ -64,7 +64,7 @@ def read_records(path: str) -> list[Record]:
 
 
 def merge_records(path: str, new: Iterable[Record], withdrawn: Iterable[tuple[str, ...]] = ()) -> None:
-    """Each record replaces the one of its cause, release and device. Those of `withdrawn` go."""
+    """Replace the records of the same cause, release and device, and remove those in `withdrawn`."""
     from filelock import FileLock
 
     try:

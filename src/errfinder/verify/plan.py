@@ -15,12 +15,22 @@ def plan(entry: Entry, cause: Cause, device: str, machine: Machine) -> Job | Res
         reason = f"needs {' or '.join(map(str, cause.affected))}"
     elif not (reason := _lacks(repro, device, machine)):
         # `fixed` goes first: a warning that torch gives once per process would otherwise spare it.
-        functions = ["expected", "fixed", *["trigger"] * repro.has_trigger, "broken"]
+        functions = ["expected", "fixed", *(["trigger"] if repro.has_trigger else []), "broken"]
         if not unaffected:
             functions += [trap.function for trap in repro.traps if Releases.parse(trap.torch).holds(release)]
         claim = Outcome.ABSENT if unaffected else Outcome.REPRODUCED
-        return Job(entry, cause, repro, device, release, claim, tuple(functions))
-    return Result(entry, cause, device, release, Outcome.SKIPPED, reason)
+        return Job(
+            entry=entry,
+            cause=cause,
+            repro=repro,
+            device=device,
+            torch=release,
+            claim=claim,
+            functions=tuple(functions),
+        )
+    return Result(
+        entry=entry, cause=cause, device=device, torch=release, outcome=Outcome.SKIPPED, reason=reason
+    )
 
 
 def _lacks(repro: Repro, device: str, machine: Machine) -> str:

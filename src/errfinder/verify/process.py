@@ -14,7 +14,7 @@ import threading
 import time
 from typing import Any
 
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 
 LAUNCH = os.path.join(os.path.dirname(__file__), "worker", "launch.py")
 START_SECONDS = 300

@@ -10,7 +10,7 @@ NEVER_RECORDED = ("lazy",)
 
 
 def record(results: Iterable[Result]) -> list[str]:
-    """The ledgers that were written. A cause that no longer applies somewhere loses its record there."""
+    """Returns the ledgers that were written. A record outside its cause's `affected` is removed."""
     ran: dict[str, list[Record]] = {}
     skipped: dict[str, list[tuple[str, ...]]] = {}
     for result in results:
@@ -20,7 +20,13 @@ def record(results: Iterable[Result]) -> list[str]:
         path = writable_ledger(result.entry.root)
         trigger = "seen" if result.trigger == (True, False) else "-"
         line = Record(
-            result.entry.id, result.cause.id, result.torch, device, result.outcome, trigger, repro.digest
+            error=result.entry.id,
+            cause=result.cause.id,
+            torch=result.torch,
+            device=device,
+            outcome=result.outcome,
+            trigger=trigger,
+            repro=repro.digest,
         )
         ran.setdefault(path, [])
         if result.outcome is not Outcome.SKIPPED:

@@ -11,18 +11,18 @@ import time
 from collections.abc import Iterator, Sequence
 from types import TracebackType
 
+from errfinder.errors import UserError
 from errfinder.kb.model import Cause, Entry
 from errfinder.lookup.finder import Finder
-from errfinder.problems import UserError
 from errfinder.verify.judge import judge
-from errfinder.verify.lane import Lane
 from errfinder.verify.model import Call, Job, Machine, Result
 from errfinder.verify.plan import plan
+from errfinder.verify.worker_slot import WorkerSlot
 
 DEFAULT_TIMEOUT = 120.0
-MOST_LANES = 4
-# A second lane pays for its own import of torch only from about this many repros on.
-REPROS_PER_LANE = 12
+MOST_SLOTS = 4
+# A second slot pays for its own import of torch only from about this many repros on.
+REPROS_PER_SLOT = 12
 
 Finished = tuple[Job, dict[str, Call], float]
 
@@ -44,8 +44,8 @@ class Runner:
         if not interpreter:
             raise UserError(f"{python}: no such interpreter")
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        count = min(MOST_LANES, cores, 1 + len(causes) // REPROS_PER_LANE)
-        self._lanes = [Lane(os.path.abspath(interpreter), timeout) for _ in range(count)]
+        count = min(MOST_SLOTS, cores, 1 + len(causes) // REPROS_PER_SLOT)
+        self._slots = [WorkerSlot(os.path.abspath(interpreter), timeout) for _ in range(count)]
 
     def __enter__(self) -> Runner:
         return self
@@ -56,15 +56,15 @@ class Runner:
         self.cancel()
 
     def cancel(self) -> None:
-        for lane in self._lanes:
-            lane.close()
+        for slot in self._slots:
+            slot.close()
 
     def probe(self, devices: Sequence[str] = ()) -> Machine:
         """The devices asked for, which must all work, or else all that do."""
-        for lane in self._lanes:
-            lane.warm_up()
+        for slot in self._slots:
+            slot.warm_up()
         modules = sorted({name for _, cause in self._causes if cause.repro for name in cause.repro.needs})
-        machine = self._lanes[0].probe(list(dict.fromkeys(devices)), modules, self._fork)
+        machine = self._slots[0].probe(list(dict.fromkeys(devices)), modules, self._fork)
         for device, fault in machine.unusable.items():
             if devices or device == "cpu":
                 raise UserError(f"the device {device} is not usable: {fault}")
@@ -84,7 +84,7 @@ class Runner:
         finished: queue.SimpleQueue[Finished | Exception] = queue.SimpleQueue()
         lock = threading.Lock()
 
-        def work(lane: Lane) -> None:
+        def work(slot: WorkerSlot) -> None:
             try:
                 while True:
                     with lock:
@@ -92,14 +92,14 @@ class Runner:
                             return
                         job = waiting.pop(0)
                     start = time.monotonic()
-                    calls = lane.run(job, self._fork and on_cpu)
+                    calls = slot.run(job, self._fork and on_cpu)
                     finished.put((job, calls, time.monotonic() - start))
             except Exception as error:
                 finished.put(error)
 
         # Repros on one accelerator would take each other's memory.
-        for lane in self._lanes if on_cpu else self._lanes[:1]:
-            threading.Thread(target=work, args=[lane], daemon=True).start()
+        for slot in self._slots if on_cpu else self._slots[:1]:
+            threading.Thread(target=work, args=[slot], daemon=True).start()
         for _ in jobs:
             item = finished.get()
             if isinstance(item, Exception):

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import sys
 import zlib
 
 import sqlite_utils
@@ -10,8 +11,8 @@ import sqlite_utils
 from errfinder.kb.folders import repro_path, stamp
 from errfinder.kb.loader import load_entries
 from errfinder.kb.model import Entry, Problem
-from errfinder.lookup.pieces import pieces_of
-from errfinder.lookup.words import alias_words, expand_choices, pattern_of, words
+from errfinder.lookup.matching.words import alias_words, expand_choices, pattern_of, words
+from errfinder.lookup.scanning.scan_phrases import scan_phrases_of
 
 
 def build_index(roots: list[str], sources: str) -> sqlite3.Connection:
@@ -48,8 +49,8 @@ def build_index(roots: list[str], sources: str) -> sqlite3.Connection:
     meta = {
         "sources": sources,
         "problems": problems,
-        "pieces": sorted({piece for text in texts for piece in pieces_of(text)}),
-        "watched": {path: stamp(path) for path in _files_of(problems)},
+        "scan_phrases": sorted({phrase for text in texts for phrase in scan_phrases_of(text)}),
+        "watched": {path: stamp(path) for path in _files_of(problems) + _loaded_modules()},
         "vocabulary": sorted({word for topic in topics for text in topic.values() for word in text.split()}),
     }
     db.create_table("meta", {"key": str, "value": str}).insert_all(
@@ -91,8 +92,14 @@ def _topic_row(entry: Entry) -> dict[str, str]:
     }
 
 
+def _loaded_modules() -> list[str]:
+    """All of errfinder's code that can have shaped the index, so that an edit or an upgrade outdates it."""
+    own = [module for name, module in list(sys.modules.items()) if name.startswith("errfinder.")]
+    return [module.__file__ for module in own if module.__file__]
+
+
 def _files_of(problems: list[Problem]) -> list[str]:
-    """What mending a broken entry may touch besides the entry: a repro, or the folder that lacks one."""
+    """The files of broken entries, and their folders of repros, in which a missing one may appear."""
     paths = [problem.path for problem in problems]
     return paths + [_repro_folder(path) for path in paths if path.endswith(".md")]
 

@@ -1,13 +1,13 @@
-"""Many sightings -> one match for each error, the root cause first."""
+"""Grouping occurrences into one match for each error, with the root error first."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from errfinder.lookup.clues import rank_causes
-from errfinder.lookup.index import Index
+from errfinder.lookup.index.queries import Index
+from errfinder.lookup.matching.occurrences import Occurrence
+from errfinder.lookup.ranking.causes import rank_causes
 from errfinder.lookup.result import Match, Related, Unknown
-from errfinder.lookup.sightings import Sighting
 from errfinder.paste.model import last_users_frame
 
 
@@ -19,40 +19,40 @@ class Origin(NamedTuple):
 
 
 class _Group:
-    """The sightings of one error: the first, the one that shows most, and how many."""
+    """The occurrences of one error: the first, the one with the fullest traceback, and how many."""
 
-    def __init__(self, first: Sighting, origin: Origin) -> None:
+    def __init__(self, first: Occurrence, origin: Origin) -> None:
         self.first = self.fullest = first
         self.origin = origin
         self.count = self.recaps = 0
         self.raised_at: int | None = None
 
 
-class Tally:
+class OccurrenceGroups:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._groups: dict[str, _Group] = {}
         self._near: dict[str, float] = {}
-        self._unknown: tuple[Sighting, Origin] | None = None
+        self._unknown: tuple[Occurrence, Origin] | None = None
         self._added = 0
 
-    def add(self, sighting: Sighting, origin: Origin) -> None:
+    def add(self, occurrence: Occurrence, origin: Origin) -> None:
         self._added += 1
-        if not sighting.error_id:
+        if not occurrence.error_id:
             # Of two unknown exceptions the first is the root, unless only the second has a traceback.
-            if not self._unknown or (sighting.facts.stack and not self._unknown[0].facts.stack):
-                self._unknown = sighting, origin
-        elif not sighting.sure:
-            self._near[sighting.error_id] = max(sighting.score, self._near.get(sighting.error_id, 0))
+            if not self._unknown or (occurrence.facts.stack and not self._unknown[0].facts.stack):
+                self._unknown = occurrence, origin
+        elif not occurrence.sure:
+            self._near[occurrence.error_id] = max(occurrence.score, self._near.get(occurrence.error_id, 0))
         else:
-            group = self._groups.setdefault(sighting.error_id, _Group(sighting, origin))
-            group.fullest = max(group.fullest, sighting, key=_fullness)
-            if sighting.raised and group.raised_at is None:
+            group = self._groups.setdefault(occurrence.error_id, _Group(occurrence, origin))
+            group.fullest = max(group.fullest, occurrence, key=_fullness)
+            if occurrence.raised and group.raised_at is None:
                 group.raised_at = self._added
-            self.repeat(sighting.error_id, sighting.recap)
+            self.repeat(occurrence.error_id, occurrence.recap)
 
     def repeat(self, error_id: str, recap: bool) -> None:
-        """Count more of an error that was added before."""
+        """Count one more occurrence of an error that was added before."""
         group = self._groups[error_id]
         group.recaps += recap
         group.count += not recap
@@ -72,23 +72,22 @@ class Tally:
         ]
 
     def unknown(self) -> Unknown | None:
-        """The exception that ended the run, where what is known is only a warning, a mention or an echo."""
+        """The exception with no entry, unless a known one was raised that is no warning or follow-on."""
         if not self._unknown or any(
             self._precedence(error_id)[:3] == (False,) * 3 for error_id in self._groups
         ):
             return None
-        sighting, origin = self._unknown
-        facts = sighting.facts
+        occurrence, origin = self._unknown
+        facts = occurrence.facts
         library = next(reversed([name for name in facts.libraries if name != "torch"] or facts.libraries), "")
-        line = sighting.line.number
         return Unknown(
-            sighting.message,
-            line,
-            origin.file,
-            facts.phase,
-            library,
-            facts.other_framework,
-            facts.users_frame,
+            message=occurrence.message,
+            line=occurrence.line.number,
+            file=origin.file,
+            phase=facts.phase,
+            library=library,
+            other_framework=facts.other_framework,
+            frame=facts.users_frame,
         )
 
     def _precedence(self, error_id: str) -> tuple[bool, bool, bool, int]:
@@ -118,6 +117,6 @@ class Tally:
         )
 
 
-def _fullness(sighting: Sighting) -> tuple[bool, bool, bool, int]:
-    facts = sighting.facts
-    return bool(facts.stack), bool(facts.forward), sighting.raised, len(sighting.message) // 40
+def _fullness(occurrence: Occurrence) -> tuple[bool, bool, bool, int]:
+    facts = occurrence.facts
+    return bool(facts.stack), bool(facts.forward), occurrence.raised, len(occurrence.message) // 40

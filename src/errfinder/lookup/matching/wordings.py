@@ -6,8 +6,8 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from errfinder.kb.model import Wording
-from errfinder.lookup.align import LONGEST_GAP, Fit, best_fit, exact_fits
-from errfinder.lookup.words import Pattern, Text, pattern_of
+from errfinder.lookup.matching.align import LONGEST_GAP, Fit, best_fit, exact_fits
+from errfinder.lookup.matching.words import Pattern, Text, pattern_of
 
 MATCH_SCORE = 0.78
 RELATED_SCORE = 0.55
@@ -20,8 +20,8 @@ class Candidate(NamedTuple):
     wording: Wording
 
 
-class Hit(NamedTuple):
-    """`sure` is false for a near miss, and where two entries fit the same words equally well."""
+class WordingMatch(NamedTuple):
+    """A wording in a text. `sure` is false for a near miss, and where two entries fit equally well."""
 
     error_id: str
     wording: Wording
@@ -29,17 +29,20 @@ class Hit(NamedTuple):
     sure: bool
 
 
-def find_hits(text: Text, candidates: Iterable[Candidate]) -> list[Hit]:
-    """Every reading of the text. They may overlap, until `settle` has chosen."""
+def match_wordings(text: Text, candidates: Iterable[Candidate]) -> list[WordingMatch]:
+    """Every match of a candidate in the text. They may overlap: see `resolve_overlaps`."""
     shortlist = [(c, pattern_of(c.wording.text)) for c in candidates]
     shortlist = [(c, pattern) for c, pattern in shortlist if shares_enough(pattern.pairs, text.pairs)]
-    exact = [Hit(*c, fit, True) for c, pattern in shortlist for fit in exact_fits(pattern, text)]
+    exact = [WordingMatch(*c, fit, True) for c, pattern in shortlist for fit in exact_fits(pattern, text)]
     # Words that a wording explains in full need no second, fuzzy reading.
     explained = {
-        at for hit in exact if not hit.wording.requires for at in range(hit.fit.first, hit.fit.last + 1)
+        at
+        for match in exact
+        if not match.wording.requires
+        for at in range(match.fit.first, match.fit.last + 1)
     }
     fuzzy = [
-        Hit(*candidate, fit, fit.score >= (1 if candidate.wording.requires else MATCH_SCORE))
+        WordingMatch(*candidate, fit, fit.score >= (1 if candidate.wording.requires else MATCH_SCORE))
         for candidate, pattern in shortlist
         for window in _windows(pattern, text, explained)
         if (fit := best_fit(pattern, text, window)) and fit.score >= RELATED_SCORE
@@ -53,7 +56,7 @@ def shares_enough(wanted: Collection[str], pairs: Container[str]) -> bool:
 
 
 def _windows(pattern: Pattern, text: Text, explained: set[int]) -> Iterator[range]:
-    """The stretches in which the wording's word pairs gather."""
+    """The ranges of words that hold enough of the wording's word pairs to be worth aligning."""
     anchors = sorted(
         (at, pair) for pair in pattern.pairs for at in text.pairs.get(pair, ()) if at not in explained
     )
@@ -70,26 +73,27 @@ def _windows(pattern: Pattern, text: Text, explained: set[int]) -> Iterator[rang
             yield range(max(0, group[0][0] - reach), min(len(text.words), group[-1][0] + reach + 3))
 
 
-def settle(hits: list[Hit]) -> list[Hit]:
-    """In the order of the text, and with no two sure hits on the same words."""
-    kept: list[Hit] = []
+def resolve_overlaps(matches: list[WordingMatch]) -> list[WordingMatch]:
+    """Keep the best of the matches that share words, and sort by place in the text."""
+    kept: list[WordingMatch] = []
     owners: dict[int, int] = {}
-    for hit in sorted(
-        hits, key=lambda hit: (not hit.sure, hit.fit.score < 1, -hit.fit.evidence * hit.fit.score**4)
+    for match in sorted(
+        matches,
+        key=lambda match: (not match.sure, match.fit.score < 1, -match.fit.evidence * match.fit.score**4),
     ):
-        span = range(hit.fit.first, hit.fit.last + 1)
+        span = range(match.fit.first, match.fit.last + 1)
         owner = next((owners[at] for at in span if at in owners), None)
         if owner is None:
-            if hit.sure:
+            if match.sure:
                 owners.update(dict.fromkeys(span, len(kept)))
-            kept.append(hit)
-        elif _is_a_tie(hit, kept[owner]):
+            kept.append(match)
+        elif _is_a_tie(match, kept[owner]):
             kept[owner] = kept[owner]._replace(sure=False)
-            kept.append(hit._replace(sure=False))
-    return sorted(kept, key=lambda hit: hit.fit.first)
+            kept.append(match._replace(sure=False))
+    return sorted(kept, key=lambda match: match.fit.first)
 
 
-def _is_a_tie(hit: Hit, winner: Hit) -> bool:
-    """A message that was cut off before the words that tell two entries apart."""
-    same_words = abs(hit.fit.evidence - winner.fit.evidence) < 0.01 and hit.fit.first == winner.fit.first
-    return hit.error_id != winner.error_id and same_words and hit.sure and winner.fit.score < 1
+def _is_a_tie(match: WordingMatch, winner: WordingMatch) -> bool:
+    """Whether the message was cut off before the words that tell the two entries apart."""
+    same_words = abs(match.fit.evidence - winner.fit.evidence) < 0.01 and match.fit.first == winner.fit.first
+    return match.error_id != winner.error_id and same_words and match.sure and winner.fit.score < 1

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from errfinder.lookup.words import COMMON, Pattern, Text, allowed_typos, weight
+from errfinder.lookup.matching.words import COMMON, Pattern, Text, allowed_typos, weight
 
 # Costs, per unit of a word's weight.
 CUT, CUT_START, CUT_IN_GAP = 0.3, 0.6, 0.6

@@ -6,32 +6,32 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, BinaryIO
 
-from errfinder.lookup.index import Index
-from errfinder.lookup.sightings import find_sightings
-from errfinder.lookup.tally import Origin, Tally
+from errfinder.lookup.index.queries import Index
+from errfinder.lookup.matching.occurrences import find_occurrences
+from errfinder.lookup.ranking.errors import OccurrenceGroups, Origin
 from errfinder.paste import notebook
 from errfinder.paste.decode import decode
 from errfinder.paste.reader import read_paste
-from errfinder.paste.source import CHUNK_BYTES, text_chunks
+from errfinder.paste.source import CHUNK_BYTES, peek, text_chunks
 
 if TYPE_CHECKING:
-    from errfinder.lookup.large import LargeSearch
+    from errfinder.lookup.scanning.large_input import LargeInputSearch
 
 LARGEST_READ_WHOLE = 128 * 1024
 LONGEST_QUERY = 200
 
 
-class Reading:
-    """`on_note` hears of a limit as soon as an input goes past it."""
+class InputReader:
+    """Collects the errors of all inputs in `groups`. `on_note` is called when one goes past a limit."""
 
     def __init__(self, index: Index, on_note: Callable[[str], None] | None = None) -> None:
-        self.tally = Tally(index)
+        self.groups = OccurrenceGroups(index)
         self.notes: list[str] = []
         self.names: list[str] = []
         self.is_empty = True
         self._index, self._on_note = index, on_note
         self._short_text: str | None = ""
-        self._large: LargeSearch | None = None
+        self._large: LargeInputSearch | None = None
 
     @property
     def query(self) -> str:
@@ -40,9 +40,7 @@ class Reading:
 
     def read(self, file: str | None, stream: BinaryIO) -> None:
         self.names.append(file or "the input")
-        chunks = text_chunks(stream, self.names[-1])
-        head = next(chunks, b"")
-        chunks = chain([head], chunks)
+        head, chunks = peek(text_chunks(stream, self.names[-1]))
         if not notebook.is_notebook(head):
             self._read_text(chunks, Origin(file))
             return
@@ -62,8 +60,8 @@ class Reading:
                 self._scan(chain([data], chunks), origin)
                 return
         paste = read_paste(decode(data))
-        for sighting in find_sightings(paste, self._index):
-            self.tally.add(sighting, origin)
+        for occurrence in find_occurrences(paste, self._index):
+            self.groups.add(occurrence, origin)
         text = paste.text.strip()
         self.is_empty = self.is_empty and not text
         if self._short_text is not None:
@@ -72,10 +70,10 @@ class Reading:
             )
 
     def _scan(self, chunks: Iterator[bytes], origin: Origin) -> None:
-        from errfinder.lookup.large import LargeSearch
+        from errfinder.lookup.scanning.large_input import LargeInputSearch
 
         self.is_empty, self._short_text = False, None
-        self._large = self._large or LargeSearch(self._index, self.tally, self._note)
+        self._large = self._large or LargeInputSearch(self._index, self.groups, self._note)
         self._large.read(chunks, origin)
 
     def _note(self, note: str) -> None:

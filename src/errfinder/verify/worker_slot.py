@@ -1,4 +1,4 @@
-"""One worker at a time, replaced whenever it crashes, hangs or loses its device."""
+"""A slot that keeps one worker process, and replaces it when it crashes, hangs or loses its device."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import threading
 import time
 from typing import Any
 
-from errfinder.problems import UserError
+from errfinder.errors import UserError
 from errfinder.verify.model import Call, Job, Machine
 from errfinder.verify.process import START_SECONDS, Worker, WorkerGoneError
 
@@ -16,7 +16,7 @@ class CancelledError(Exception):
     """The run was stopped from outside."""
 
 
-class Lane:
+class WorkerSlot:
     def __init__(self, python: str, timeout: float) -> None:
         self._python, self._timeout = python, timeout
         self._worker: Worker | None = None

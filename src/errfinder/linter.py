@@ -1,4 +1,4 @@
-"""Everything that `errfinder check` looks for beyond what loading an entry does."""
+"""`errfinder check`: faults in entries that loading them does not show, such as colliding wordings."""
 
 import ast
 import glob
@@ -10,13 +10,13 @@ from errfinder.kb.loader import load_entries
 from errfinder.kb.model import NO_GRADIENTS, WRONG_GRADIENTS, Entry, Problem, Repro
 from errfinder.kb.scaffold import UNFILLED
 from errfinder.kb.text_files import read_text
-from errfinder.lookup.hits import Candidate, find_hits, settle
-from errfinder.lookup.words import Text, alias_words, expand_choices, pattern_of, weight
+from errfinder.lookup.matching.wordings import Candidate, match_wordings, resolve_overlaps
+from errfinder.lookup.matching.words import Text, alias_words, expand_choices, pattern_of, weight
 
 LEAST_WEIGHT_ALONE = 2.0
 
 
-class Checker:
+class Linter:
     """Checks the entries of some folders, against those of all."""
 
     def __init__(self, roots: list[str], checked: list[str]) -> None:
@@ -51,10 +51,14 @@ class Checker:
     def _found_in(self, message: str) -> list[str]:
         text = Text(message)
         proposed = {id(one): one for pair in text.pairs for one in self._by_pair.get(pair, ())}
-        return [hit.error_id for hit in settle(find_hits(text, proposed.values())) if hit.sure]
+        return [
+            match.error_id
+            for match in resolve_overlaps(match_wordings(text, proposed.values()))
+            if match.sure
+        ]
 
     def _entry_faults(self, entry: Entry, source: str) -> Iterator[tuple[str, str]]:
-        """Each fault comes with a piece of the file that marks its line."""
+        """Each fault as a text to find its line by, and what is wrong."""
         if UNFILLED in source:
             yield from ((line, f"still says {UNFILLED}") for line in source.split("\n") if UNFILLED in line)
             return

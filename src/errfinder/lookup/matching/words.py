@@ -1,4 +1,4 @@
-"""Texts and wordings as words. Digits and punctuation drop out, which makes numbers and shapes variable."""
+"""Splitting texts and wordings into words. Digits and punctuation drop out, so numbers may vary."""
 
 from __future__ import annotations
 

@@ -1,13 +1,13 @@
-"""A few typed words: the alias that they spell, or the entries that they point to."""
+"""Searching by a few typed words: for an alias that they spell, or for entries that hold them."""
 
 import math
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from errfinder.lookup.index import Index
+from errfinder.lookup.index.queries import Index
+from errfinder.lookup.matching.words import COMMON, FILLER, alias_words, allowed_typos, words
 from errfinder.lookup.result import Related
-from errfinder.lookup.words import COMMON, FILLER, alias_words, allowed_typos, words
 
 LONGEST_ALIAS = 12
 MOST_KEYWORDS = 16
@@ -65,7 +65,7 @@ def keyword_hits(index: Index, query: str) -> list[Related]:
 
 
 def _entries_with(index: Index, word: str, as_prefix: bool) -> tuple[set[int], set[int]]:
-    """By their names, and by their prose."""
+    """The entries that hold the word in their names, and those that hold it in their prose."""
     terms = [f"{word}*" if as_prefix else word]
     if not index.topics_with("names", *terms) and not index.topics_with("prose", *terms):
         terms = _corrections(index, word) or terms

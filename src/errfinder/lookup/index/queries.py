@@ -11,24 +11,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from errfinder import places
+from errfinder.errors import UserError
 from errfinder.kb.folders import entry_files, stamp
 from errfinder.kb.model import Entry, Problem, entry_from_json, wording_from_json
-from errfinder.lookup import index_file
-from errfinder.lookup.hits import Candidate, shares_enough
-from errfinder.problems import UserError
+from errfinder.lookup.index import cache_file
+from errfinder.lookup.matching.wordings import Candidate, shares_enough
 
 TERMS_PER_QUERY = 200
-# The code that decides what the index holds. A change to it outdates the index as one to an entry does.
-BUILDERS = (
-    "kb/model.py",
-    "kb/loader.py",
-    "kb/repro.py",
-    "kb/diffs.py",
-    "kb/prose.py",
-    "lookup/build.py",
-    "lookup/words.py",
-    "lookup/pieces.py",
-)
 
 
 class CauseSummary(NamedTuple):
@@ -54,7 +43,7 @@ class Index:
         self._entries: dict[str, Entry] = {}
         self._candidates: dict[int, Candidate] = {}
         self._topics: dict[str, set[int]] = {}
-        saved = index_file.open_saved(self._path)
+        saved = cache_file.open_saved(self._path)
         if saved:
             self._db = saved
         if not saved or not self._is_current():
@@ -70,8 +59,8 @@ class Index:
         return [Problem(*fields) for fields in self._meta("problems")]
 
     @property
-    def pieces(self) -> list[str]:
-        return list(self._meta("pieces"))
+    def scan_phrases(self) -> list[str]:
+        return list(self._meta("scan_phrases"))
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -95,7 +84,7 @@ class Index:
         return str(row[0]) if row else None
 
     def entry(self, error_id: str) -> Entry:
-        """Repros are checked for changes only here, to spare every look-up a walk over all of them."""
+        """An entry, whole. Only its own repros are checked for changes: checking all would be slow."""
         if error_id not in self._entries:
             query = "select repro_stamps, body from entries where error = ?"
             row = self._db.execute(query, [error_id]).fetchone()
@@ -147,7 +136,6 @@ class Index:
 
     def _sources(self) -> str:
         paths = [file.path for root in self.roots for file in entry_files(root)]
-        paths += [os.path.join(places.PACKAGE, name) for name in BUILDERS]
         listing = "\n".join(f"{path} {stamp(path)}" for path in paths).encode(errors="replace")
         return f"{zlib.crc32(listing):08x}{zlib.adler32(listing):08x}"
 
@@ -158,7 +146,7 @@ class Index:
             return False
 
     def _rebuild(self) -> None:
-        from errfinder.lookup.build import build_index
+        from errfinder.lookup.index.build import build_index
 
         if hasattr(self, "_db"):
             self._db.close()
@@ -167,7 +155,7 @@ class Index:
         self._topics.clear()
         for derived in ("vocabulary", "summaries", "topic_names"):
             self.__dict__.pop(derived, None)
-        index_file.save(self._db, self._path)
+        cache_file.save(self._db, self._path)
 
 
 def _unchanged(stamps: dict[str, str]) -> bool:

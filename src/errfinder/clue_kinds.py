@@ -1,0 +1,179 @@
+"""Every kind of test that a clue can make: how an entry writes it, and when it holds for a paste.
+
+To add a kind, write its function here, list it in `CLUE_KINDS`, and describe it in docs/adding-an-entry.md.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from errfinder.paste.facts import DEVICES, Facts
+from errfinder.releases import Releases
+
+PHASES = {"forward": "before backward", "backward": "during backward", "optimizer": "in the optimizer's step"}
+
+
+class Observation(NamedTuple):
+    """A test that holds: a sentence for the reader, and the text in the paste to highlight."""
+
+    sentence: str
+    mark: str = ""
+
+
+class ClueKind(NamedTuple):
+    """`validate` raises ValueError for a value that an entry may not write.
+
+    A kind that `is_pattern` has no sentence fit for readers, so its clue must give one in `says`.
+    `as_text_pattern` approximates the test on raw text, for the site's paste box, which parses no frames.
+    """
+
+    observe: Callable[[str, Facts], Observation | None]
+    validate: Callable[[str], None] = lambda _: None
+    is_pattern: bool = False
+    as_text_pattern: Callable[[str], str] = re.escape
+
+
+def _one_of(choices: dict[str, str]) -> Callable[[str], None]:
+    def validate(value: str) -> None:
+        if value not in choices:
+            raise ValueError(f"must be among {', '.join(choices)}, not {value!r}")
+
+    return validate
+
+
+def _parsed_by(parse: Callable[[str], object]) -> Callable[[str], None]:
+    def validate(value: str) -> None:
+        try:
+            parse(value)
+        except (ValueError, re.error) as error:
+            raise ValueError(f"is wrong: {error}") from None
+
+    return validate
+
+
+def _phase(value: str, facts: Facts) -> Observation | None:
+    return Observation(f"it was raised {PHASES[value]}") if facts.phase == value else None
+
+
+def _device(value: str, facts: Facts) -> Observation | None:
+    return Observation(f"your paste mentions {value.upper()}", value) if value in facts.devices else None
+
+
+def _release(value: str, facts: Facts) -> Observation | None:
+    wanted = Releases.parse(value)
+    release = next((name for name, span in facts.releases.items() if wanted.covers(span)), None)
+    return Observation(f"your paste points to torch {release}", release) if release else None
+
+
+def _library(value: str, facts: Facts) -> Observation | None:
+    if any(value in frame.folders for frame in facts.stack + facts.forward):
+        return Observation(f"the traceback runs through {value}", value)
+    if not facts.stack and _search(rf"\b{re.escape(value)}\b", facts.text):
+        return Observation(f"your paste mentions {value}", value)
+    return None
+
+
+def _node(value: str, facts: Facts) -> Observation | None:
+    named = re.search(r"(?:[Oo]utput \d+ of|[Ff]unction) '?(?:torch::autograd::)?([A-Z_]\w*)", facts.message)
+    if not named and "output" not in facts.message:
+        named = re.search(r"Error detected in (\w+)", facts.text)
+    node = _without_suffix(named[1]) if named else ""
+    if node and node.lower() == _without_suffix(value).lower():
+        return Observation(f"your paste names the node {node}", node)
+    return None
+
+
+def _without_suffix(node: str) -> str:
+    """Releases name one node `Relu`, `ReluBackward` or `ReluBackward0`."""
+    return re.sub(r"(Backward)?\d?$", "", node)
+
+
+def _tensor_in(message: str) -> re.Match[str] | None:
+    """The dtype and the sizes in `[torch.cuda.FloatTensor [8, 4]]`."""
+    return re.search(r"\[(?:torch\.(?:\w+\.)?|CPU|CUDA|MPS)(\w+?)(?:Tensor|Type)\s*\[([\d,\s]*)\]", message)
+
+
+def _dtype(value: str, facts: Facts) -> Observation | None:
+    tensor = _tensor_in(facts.message)
+    if tensor and tensor[1].lower() == value.lower():
+        return Observation(f"the tensor's type is {tensor[1]}", tensor[1])
+    return None
+
+
+def _dims(value: str, facts: Facts) -> Observation | None:
+    if not (tensor := _tensor_in(facts.message)):
+        return None
+    shape = [int(size) for size in re.findall(r"\d{1,18}", tensor[2])]
+    return Observation(f"the tensor's shape is {shape}", str(shape)) if _compare(len(shape), value) else None
+
+
+def _version_kind(number: Callable[[int, int], int]) -> ClueKind:
+    """A test of one number, worked out from the version counter that was found and the one expected."""
+
+    def observe(value: str, facts: Facts) -> Observation | None:
+        named = re.search(r"at version (\d{1,18})\W+expected version (\d{1,18})", facts.message)
+        if not named:
+            return None
+        found, expected = int(named[1]), int(named[2])
+        sentence = f"it is at version {found} where {expected} was expected"
+        return Observation(sentence, f"version {found}") if _compare(number(found, expected), value) else None
+
+    return _number_kind(observe)
+
+
+def _number_kind(observe: Callable[[str, Facts], Observation | None]) -> ClueKind:
+    def validate(value: str) -> None:
+        if not re.fullmatch(r"([<>]=)?\d+", value):
+            raise ValueError(f"must be a number, '>=N' or '<=N', not {value!r}")
+
+    return ClueKind(observe, validate, as_text_pattern=lambda _: "torch")
+
+
+def _compare(number: int, wanted: str) -> bool:
+    bound = int(wanted.lstrip("<>="))
+    return number >= bound if wanted[0] == ">" else number <= bound if wanted[0] == "<" else number == bound
+
+
+def _pattern_kind(searched: Callable[[Facts], str], as_text_pattern: Callable[[str], str] = str) -> ClueKind:
+    return ClueKind(
+        observe=lambda pattern, facts: _search(pattern, searched(facts)),
+        validate=_parsed_by(re.compile),
+        is_pattern=True,
+        as_text_pattern=as_text_pattern,
+    )
+
+
+def _search(pattern: str, text: str) -> Observation | None:
+    found = re.search(pattern, text, re.IGNORECASE | re.MULTILINE) if text else None
+    mark = " ".join(found[0].split())[:60] if found else ""
+    return Observation(f"your paste has `{mark}`", mark) if found else None
+
+
+def _frame_as_printed(pattern: str) -> str:
+    """`path:function` as a traceback prints it, on any platform."""
+    return re.sub(r"(?<!\?):", ".*? in ", pattern).replace("/", r"[/\\]")
+
+
+def _users_code(facts: Facts) -> str:
+    own = [frame for frame in facts.stack + facts.forward if frame.is_users]
+    return "\n".join(frame.context or frame.code for frame in own)
+
+
+CLUE_KINDS = {
+    "phase": ClueKind(_phase, _one_of(PHASES)),
+    "device": ClueKind(_device, _one_of(DEVICES)),
+    "torch": ClueKind(_release, _parsed_by(Releases.parse), as_text_pattern=lambda _: "torch"),
+    "library": ClueKind(_library),
+    "node": ClueKind(_node),
+    "dtype": ClueKind(_dtype),
+    "message": _pattern_kind(lambda facts: facts.message),
+    "frame": _pattern_kind(lambda facts: facts.frames, _frame_as_printed),
+    "line": _pattern_kind(lambda facts: facts.users_frame.code if facts.users_frame else ""),
+    "code": _pattern_kind(_users_code),
+    "text": _pattern_kind(lambda facts: facts.text),
+    "dims": _number_kind(_dims),
+    "expected_version": _version_kind(lambda _found, expected: expected),
+    "version_gap": _version_kind(lambda found, expected: found - expected),
+}
