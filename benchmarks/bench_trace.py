@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import statistics
 import time
 import warnings
 from functools import partial
@@ -12,7 +13,7 @@ from torch import nn
 
 import errfinder
 
-STEPS = 12
+STEPS = 15
 
 
 def mlp():
@@ -41,29 +42,77 @@ def transformer():
     )
 
 
-def train(model, batch, optimizer, watching) -> float:
+def classifier(build):
+    model, batch = build()
     labels = torch.randint(10, (len(batch),))
+    return model, lambda: nn.functional.cross_entropy(model(batch), labels)
+
+
+def lstm_cell_loop():
+    model = nn.ModuleList([nn.LSTMCell(16, 32), nn.Linear(32, 1)])
+    series, target = torch.randn(50, 8, 16), torch.randn(8, 50)
+
+    def loss():
+        state, outputs = None, []
+        for reading in series:
+            state = model[0](reading, state)
+            outputs.append(model[1](state[0]))
+        return nn.functional.mse_loss(torch.cat(outputs, 1), target)
+
+    return model, loss
+
+
+def reinforce():
+    policy = nn.Sequential(nn.Linear(4, 64), nn.ReLU(), nn.Linear(64, 2), nn.Softmax(-1))
+
+    def loss():
+        state, log_probabilities, rewards = torch.zeros(4), [], []
+        for _ in range(50):
+            choice = torch.distributions.Categorical(policy(state))
+            action = choice.sample()
+            log_probabilities.append(choice.log_prob(action))
+            rewards.append(float(action.item()))
+            state = 0.9 * state + torch.randn(4)
+        returns = torch.tensor(rewards).flip(0).cumsum(0).flip(0)
+        return -(torch.stack(log_probabilities) * (returns - returns.mean())).sum()
+
+    return policy, loss
+
+
+WORKLOADS = {
+    "mlp": (partial(classifier, mlp), 1.5),
+    "convnet": (partial(classifier, convnet), 1.5),
+    "transformer": (partial(classifier, transformer), 1.5),
+    "LSTMCell loop": (lstm_cell_loop, 2.5),
+    "REINFORCE": (reinforce, 2.5),
+}
+
+
+def train(loss_of_step, optimizer, watching) -> float:
+    """The median step, which a busy moment does not move."""
+    seconds = []
     with watching():
-        start = time.perf_counter()
         for _ in range(STEPS):
-            loss = nn.functional.cross_entropy(model(batch), labels)
+            start = time.perf_counter()
+            loss = loss_of_step()
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
             loss.item()
-        return time.perf_counter() - start
+            seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     idle = partial(errfinder.watch, after=10**9)
-    for build in (mlp, convnet, transformer):
-        model, batch = build()
-        run = partial(train, model, batch, torch.optim.Adam(model.parameters(), lr=1e-5))
+    for name, (build, target) in WORKLOADS.items():
+        model, loss_of_step = build()
+        run = partial(train, loss_of_step, torch.optim.Adam(model.parameters(), lr=1e-5))
         ways = (contextlib.nullcontext, errfinder.watch, torch.autograd.detect_anomaly, idle)
         with contextlib.redirect_stderr(io.StringIO()):
             plain, traced, anomaly, waiting = medians(15, *(partial(run, way) for way in ways))
-        report(f"{build.__name__}: watched / plain", traced, plain, 2)
+        report(f"{name}: watched / plain", traced, plain, target)
         report("  anomaly mode / plain", anomaly, plain)
         report("  before --after N / plain", waiting, plain, 1.05)

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from errfinder.kb.loader import load_entries
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "errfinder"]
+# `make matrix` points this at other releases of torch, which have no errfinder installed.
+PYTHON = os.environ.get("PROGRAM_PYTHON", sys.executable)
 EXAMPLE = (ROOT / "examples" / "traceback.txt").read_text()
 ENTRIES = load_entries([str(ROOT)])[0]
 
@@ -71,6 +74,24 @@ def errfinder_json(*arguments, **options):
     done = errfinder("--json", *arguments, **options)
     assert done.stdout, done.stderr
     return json.loads(done.stdout)
+
+
+def script(folder, source, name="train.py"):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text(textwrap.dedent(source))
+    return name
+
+
+def run_and_report(folder, *arguments, **options):
+    """`errfinder run` in this folder. The finished process has the JSON as `report`."""
+    done = errfinder("run", "--report", "report.json", *arguments, cwd=folder, **options)
+    done.report = json.loads((folder / "report.json").read_text())
+    return done
+
+
+def first_culprit(report):
+    match = report["matches"][0]
+    return f"{match['id']}/{match['causes'][0]['id']}", match["culprits"][0]["code"]
 
 
 def assert_refused(done, *words):

@@ -1,8 +1,9 @@
-"""Installs other releases of torch, verifies every repro on each, and records the results.
+"""Installs other releases of torch, verifies and records every repro on each, and tests the probe there.
 
 Usage: matrix.py [RELEASE...]. It needs Linux on x86-64, micromamba, and about 10 GB in the cache folder.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -26,8 +27,15 @@ RECIPES = {
     "1.5.1": Recipe("3.8", pip=("torch==1.5.1", "numpy==1.21.6")),
     "1.9.1": Recipe("3.8", conda=("pytorch-cpu=1.9.1", "numpy")),
     "1.13.1": Recipe("3.10", conda=("pytorch-cpu=1.13.1", "numpy<2")),
+    "2.3.1": Recipe("3.9", conda=("pytorch-cpu=2.3.1", "numpy<2")),
+    "2.6.0": Recipe("3.10", conda=("pytorch-cpu=2.6.0", "numpy")),
     "2.14.1": Recipe("3.13", conda=("pytorch-cpu=2.14.1", "numpy")),
 }
+ROOT = Path(__file__).parent.parent
+# `make test` covers the pinned release.
+PROBE_RELEASES = ("2.3.1", "2.6.0", "2.14.1")
+# These are here for their Pythons and their private names, which only the probe depends on.
+PROBE_ONLY = ("2.3.1", "2.6.0")
 PINNED = "2.13.0"
 # These are here for the founding errors, which only they raise. Most other repros use calls that they lack.
 FOUNDING_ONLY = ("1.0.0", "1.1.0", "1.9.1")
@@ -73,14 +81,33 @@ def interpreter_for(release: str) -> Path:
     return python
 
 
+def verifies(release: str, python: Path) -> bool:
+    targets = FOUNDING if release in FOUNDING_ONLY else ()
+    options = ["--device", "cpu", "--record", "--python", python]
+    return not subprocess.run([sys.executable, "-m", "errfinder", "verify", *targets, *options]).returncode
+
+
+def passes_probe_tests(python: Path) -> bool:
+    """Those in tests/probe run in that Python. Those of whole programs start it from this one."""
+    subprocess.run([python, "-m", "pip", "install", "-q", "pytest", "hypothesis"], check=True)
+    inside = [python, "-m", "pytest", "-q", "-o", "addopts=", "--confcutdir=tests/probe", "tests/probe"]
+    outside = [sys.executable, "-m", "pytest", "-q", "--numprocesses=auto", "tests/test_run.py"]
+    runs = [
+        subprocess.run(inside, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(ROOT / "src")}),
+        subprocess.run(outside, cwd=ROOT, env=os.environ | {"PROGRAM_PYTHON": str(python)}),
+    ]
+    return not any(run.returncode for run in runs)
+
+
 def main(releases: list[str]) -> int:
     if unknown := set(releases) - {*RECIPES, PINNED}:
         sys.exit(f"matrix: no recipe for {', '.join(unknown)}; there are {', '.join([*RECIPES, PINNED])}")
     failed = []
     for release in releases or [*RECIPES, PINNED]:
-        targets = FOUNDING if release in FOUNDING_ONLY else ()
-        options = ["--device", "cpu", "--record", "--python", interpreter_for(release)]
-        if subprocess.run([sys.executable, "-m", "errfinder", "verify", *targets, *options]).returncode:
+        python = interpreter_for(release)
+        is_verified = release in PROBE_ONLY or verifies(release, python)
+        is_watchable = release not in PROBE_RELEASES or passes_probe_tests(python)
+        if not (is_verified and is_watchable):
             failed.append(release)
     print(f"matrix: failures on {', '.join(failed)}" if failed else "matrix: no failure")
     return int(bool(failed))

@@ -10,7 +10,7 @@ from errfinder.errors import UserError
 from errfinder.lookup.result import Culprit, Match, RankedCause, Related, SearchResult
 
 if TYPE_CHECKING:
-    from errfinder.trace.watch import Watch
+    from errfinder.run.watch import Watch
 
 __version__ = "0.1.0"
 __all__ = ["Culprit", "Match", "RankedCause", "Related", "SearchResult", "UserError", "search", "watch"]
@@ -29,18 +29,18 @@ def search(text: str | bytes, kb: Iterable[str | os.PathLike[str]] = ()) -> Sear
 
 def watch(after: int = 1) -> Watch:
     """`with errfinder.watch():` does for a block what `errfinder run` does for a program."""
-    from errfinder.trace.watch import Watch
+    from errfinder.run.watch import Watch
 
     return Watch(after)
 
 
 def load_ipython_extension(shell: Any) -> None:
-    from errfinder.trace.ipython import load
+    from errfinder.run.ipython import load
 
     load(shell)
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    from errfinder.trace.ipython import unload
+    from errfinder.run.ipython import unload
 
     unload(shell)

@@ -24,6 +24,7 @@ exit status:
   verify  0 nothing failed, 1 something failed, 2 could not do it
   run     the program's own
   check   0 clean, 2 otherwise"""
+RUN_OPTIONS_WITH_A_VALUE = ("--kb", "--report", "--after", "--steps", "--mine")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,13 +33,21 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    # argparse would take a `--` among a program's own arguments for itself.
-    if arguments[0] == "run" and "--" in arguments[2:]:
-        own = list(arguments).index("--", 2)
-        options = build_parser().parse_args(arguments[:own])
-        (options.module or options.program).extend(arguments[own:])
-        return options
-    return build_parser().parse_args(arguments)
+    if arguments[0] != "run":
+        return build_parser().parse_args(arguments)
+    # argparse would also read the program's own arguments, and trip over a `--` or a short `--st` there.
+    at = 1
+    while at < len(arguments) and arguments[at].startswith("-") and arguments[at] != "--":
+        if arguments[at].startswith("-m"):
+            break
+        at += 2 if any(option.startswith(arguments[at]) for option in RUN_OPTIONS_WITH_A_VALUE) else 1
+    options = build_parser().parse_args(arguments[:at])
+    first, *rest = arguments[at:] or ["--"]
+    if first.startswith("-m"):
+        options.module = rest if first == "-m" else [first[2:], *rest]
+    else:
+        options.program = rest if first == "--" else [first, *rest]
+    return options
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -103,13 +112,31 @@ def build_parser() -> argparse.ArgumentParser:
     run = command(
         "run", "run a program, and name the line that is really at fault", "errfinder run train.py --epochs 3"
     )
-    run.usage = "errfinder run [--report FILE] [--after N] [--kb DIR] SCRIPT|-m MODULE [ARGS...]"
-    run.add_argument("--report", metavar="FILE", help="write the result as JSON; under torchrun, FILE.RANK")
+    run.usage = "errfinder run [OPTIONS] COMMAND | SCRIPT | -m MODULE [ARGS...]"
+    run.add_argument(
+        "--report", metavar="FILE", help="write the result as JSON; where RANK is set, FILE.RANK"
+    )
     run.add_argument(
         "--after", type=_count, default=1, metavar="N", help="start watching at the Nth backward"
     )
+    run.add_argument(
+        "--steps", type=_count, metavar="N", help="stop the program after N steps, with status 0"
+    )
+    run.add_argument(
+        "--eager", action="store_true", help="run torch.compile'd code uncompiled, to name lines in it"
+    )
+    run.add_argument(
+        "--mine",
+        action="append",
+        default=[],
+        metavar="PACKAGE",
+        help="count an installed package as your code",
+    )
+    run.add_argument(
+        "--strict", action="store_true", help="exit 1 if the program succeeds but a fault is found"
+    )
     run.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does")
-    run.add_argument("program", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS...]")
+    run.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND|SCRIPT [ARGS...]")
 
     tui = command("tui", "paste, browse and verify in the terminal", "cat train.log | errfinder tui")
     tui.add_argument("inputs", nargs="*", metavar="FILE", help="open on the answer to these")

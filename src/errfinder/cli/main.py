@@ -17,21 +17,17 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    # Under `run`, the streams and Ctrl-C are the program's.
-    runs_a_program = _command_first(arguments)[0][0] == "run"
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and not runs_a_program:
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
         status = _dispatch(arguments)
-        if sys.stdout and not runs_a_program:
+        if sys.stdout:
             sys.stdout.flush()
     except UserError as error:
         warn(error)
         return 2
     except KeyboardInterrupt:
-        if runs_a_program:
-            raise
         return INTERRUPTED
     except OSError as error:
         # Python flushes once more as it exits, and would complain of the same fault.

@@ -5,62 +5,85 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import sys
+import signal
 from collections.abc import Callable
 
 from errfinder import places
 from errfinder.errors import UserError
 from errfinder.lookup.result import SearchResult
 from errfinder.page.answer import Row
-from errfinder.page.terminal import warn
-from errfinder.trace.program import AfterImport, prepare_module, prepare_script
-from errfinder.trace.reporter import Reporter
-from errfinder.trace.stacks import remove_own_frames
-from errfinder.trace.watch import conclude, start_tracer, to_stderr
+from errfinder.probe.messages import NOTE, STARTED, WATCHING, Finding, Status
+from errfinder.probe.settings import Settings
+from errfinder.run.command import module_command, program_command
+from errfinder.run.findings import Findings
+from errfinder.run.program import Ending, run_program
+from errfinder.run.signals import die_by
+from errfinder.run.text import NEVER_REACHED, NO_OP, NO_PROBE, ending_rows, news_rows, note_row, to_stderr
 
 
 def run(options: argparse.Namespace) -> int:
-    words = options.module or options.program[options.program[:1] == ["--"] :]
+    words = options.module or options.program
     if not words:
-        raise UserError("name a script, or a module with -m (see `errfinder run --help`)")
+        raise UserError("name a script, a command, or a module with -m (see `errfinder run --help`)")
     folders = places.knowledge_roots(options.kb)[1:]
-    program = (prepare_module if options.module else prepare_script)(words[0], words[1:])
-    reporter = Reporter(
-        to_stderr, folders, _report_writer(options.report, words[0]) if options.report else None
+    command = (module_command if options.module else program_command)(words[0], words[1:])
+    report = _report_writer(options.report, words) if options.report else lambda _: None
+    mine = [name.replace("-", "_") for name in options.mine]
+    settings = Settings(
+        after=options.after, steps=options.steps, eager=options.eager, mine=[*command.mine, *mine]
     )
-    stops: list[Callable[[], None]] = []
-    AfterImport("torch", lambda: stops.append(start_tracer(reporter, options.after)))
-    try:
+
+    def tell(news: Finding | Status) -> None:
         try:
-            program()
-        finally:
-            for stop in stops:
-                stop()
-    except KeyboardInterrupt as interrupt:
-        _print_traceback(interrupt)
-        # Python's own way out, which a shell takes as the signal.
-        sys.excepthook = lambda *_: None
-        raise
-    except Exception as error:
-        rows = conclude(reporter, error)
-        _print_traceback(error)
-        if rows:
-            rank = f" on rank {os.environ['RANK']}" if "RANK" in os.environ else ""
-            to_stderr([Row(), Row(f"errfinder{rank}:", "dim"), *rows])
-        return 1
-    return 0
+            to_stderr(news_rows(news, findings))
+            report(findings.so_far())
+        except UserError as error:  # a team's entry does not load, which is no reason to end the program
+            to_stderr([note_row(str(error))])
+
+    findings = Findings(folders, tell)
+    if command.note:
+        to_stderr([note_row(command.note)])
+    ending = run_program(command.words, settings, findings.receive)
+    try:
+        _conclude(ending, findings, settings, report)
+    except UserError as error:
+        to_stderr([note_row(str(error))])
+    if ending.status < 0:
+        die_by(-ending.status)
+    is_found = findings.has_silent_fault or findings.has_crash
+    return ending.status or int(options.strict and is_found)
 
 
-def _print_traceback(error: BaseException) -> None:
-    remove_own_frames(error)
-    sys.excepthook(type(error), error, error.__traceback__)
+def _conclude(
+    ending: Ending, findings: Findings, settings: Settings, report: Callable[[SearchResult], None]
+) -> None:
+    if note := _why_nothing_was_watched(findings.statuses, settings, ending):
+        findings.receive(Status(NOTE, os.getpid(), note))
+    if ending.was_stopped:
+        to_stderr([note_row(f"stopped after step {settings.steps}, as --steps asks")])
+    # After Ctrl-C, the user wants the prompt back.
+    has_failed = ending.status not in (0, -signal.SIGINT) or findings.has_crash
+    result = findings.after_failure(ending.output) if has_failed else findings.so_far()
+    report(result)
+    if has_failed and (rows := ending_rows(result, findings)):
+        rank = f" on rank {os.environ['RANK']}" if "RANK" in os.environ else ""
+        to_stderr([Row(), Row(f"errfinder{rank}:", "dim"), *rows])
 
 
-def _report_writer(path: str, script: str) -> Callable[[SearchResult], None]:
-    """The path is fixed and tried now: the program may change folder, and run for hours."""
+def _why_nothing_was_watched(statuses: set[str], settings: Settings, ending: Ending) -> str:
+    # A probe that could not start has said why.
+    if WATCHING in statuses or NOTE in statuses:
+        return ""
+    if STARTED not in statuses:
+        return NO_PROBE
+    return NEVER_REACHED if settings.after > 1 else "" if ending.status else NO_OP
+
+
+def _report_writer(path: str, words: list[str]) -> Callable[[SearchResult], None]:
+    """The path is tried now, since the program may run for hours."""
     target = os.path.abspath(f"{path}.{os.environ['RANK']}" if "RANK" in os.environ else path)
-    if target.endswith(".py") or target == os.path.abspath(script):
-        raise UserError(f"--report {path} would overwrite a script; name a JSON file")
+    if target.endswith((".py", ".sh")) or target in map(os.path.abspath, words):
+        raise UserError(f"--report {path} would overwrite a script or its input; name another JSON file")
 
     def write(result: SearchResult) -> None:
         with open(target, "w", encoding="utf-8") as file:
@@ -70,7 +93,7 @@ def _report_writer(path: str, script: str) -> Callable[[SearchResult], None]:
         try:
             write(result)
         except OSError as error:
-            warn(f"--report {path}: {error.strerror}")
+            to_stderr([note_row(f"--report {path}: {error.strerror}")])
 
     try:
         write(SearchResult())

@@ -21,7 +21,10 @@ class RankedCause(NamedTuple):
 
 
 class Culprit(NamedTuple):
-    """A line of the user's that `errfinder run` saw take part in an error. `caller` is `file:line`."""
+    """A line of the user's that `errfinder run` saw take part in an error. `caller` is `file:line`.
+
+    The expression at fault runs from `column` up to `end_column` of `end_line`. Columns count from 1.
+    """
 
     role: str
     file: str
@@ -29,6 +32,9 @@ class Culprit(NamedTuple):
     code: str
     note: str
     caller: str | None
+    column: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None
 
 
 class Match(NamedTuple):
@@ -37,7 +43,9 @@ class Match(NamedTuple):
     `frame` is the user's own last frame, `forward_frame` the same in anomaly mode's forward stack.
     `decided` is false where no clue puts the first cause above the second.
     Under `errfinder run`, `culprits` has the line at fault first, `observed` says that the first cause was
-    seen and not only ranked, and `sure` is false where the lines are a guess.
+    seen and not only ranked, and `sure` is false where the lines are a guess. `step` counts from 1, `ranks`
+    are all that met the fault in that step, `test` is pytest's id, and `caught` marks an error that the
+    program went on from.
     """
 
     id: str
@@ -58,6 +66,10 @@ class Match(NamedTuple):
     culprits: tuple[Culprit, ...] = ()
     observed: bool = False
     sure: bool = True
+    step: int | None = None
+    ranks: tuple[int, ...] = ()
+    test: str | None = None
+    caught: bool = False
 
 
 class Related(NamedTuple):

@@ -34,7 +34,11 @@ def answer_rows(result: SearchResult, index: Index, traced: bool = False) -> lis
         return list(no_match_rows(result))
     first, *further = result.matches
     entry = index.entry(first.id)
-    rows = [Row(first.title, "title", aside=first.id), *location_rows(first), Row()]
+    rows = [
+        Row(first.title, "title", aside=first.id),
+        *(_run_rows(first) if traced else location_rows(first)),
+        Row(),
+    ]
     if first.culprits:
         doubt = [Row("The tracer is not sure. These lines are its best guess:", "clue")] * (not first.sure)
         rows += [*doubt, *culprit_rows(first.culprits), Row()]
@@ -79,6 +83,23 @@ def location_rows(match: Match) -> Iterator[Row]:
         yield Row(where_it_stands(match), "dim", "in the input: ")
     if match.score < 1 and match.matched != match.message:
         yield Row(_shortened(match.matched), "dim", "close to your ")
+
+
+def _run_rows(match: Match) -> Iterator[Row]:
+    if match.frame:
+        yield _frame_row("raised at ", match.frame)
+    if when := when_it_happened(match):
+        yield Row(when, "dim", "in ")
+
+
+def when_it_happened(match: Match) -> str:
+    """Under `errfinder run`."""
+    parts = [match.test] if match.test else []
+    if match.step:
+        parts.append(f"step {match.step}")
+    if match.ranks:
+        parts.append(f"on rank{'s' if len(match.ranks) > 1 else ''} {', '.join(map(str, match.ranks))}")
+    return ", ".join(parts)
 
 
 def _frame_row(lead: str, frame: Frame) -> Row:
@@ -163,10 +184,14 @@ def _how_to_trace(frame: Frame | None) -> str:
 
 def culprit_rows(culprits: Iterable[Culprit]) -> Iterator[Row]:
     for number, culprit in enumerate(culprits):
-        place = f"{_nearby(culprit.file)}:{culprit.line}"
-        yield Row(f"{place}  {_shortened(culprit.code)}", "place", "  " if number else "> ", "removed")
+        place = f"{place_of(culprit)}  {_shortened(culprit.code)}"
+        yield Row(place, "place", "  " if number else "> ", "removed")
         caller = f" (called from {_nearby(culprit.caller)})" if culprit.caller and not number else ""
         yield Row(culprit.note + caller, "plain", "      ")
+
+
+def place_of(culprit: Culprit) -> str:
+    return f"{_nearby(culprit.file)}:{culprit.line}" + (f":{culprit.column}" if culprit.column else "")
 
 
 def _nearby(path: str) -> str:

@@ -1,0 +1,67 @@
+"""backward-twice: the tensor that two graphs share, and why they do."""
+
+from __future__ import annotations
+
+from ..history.graph import name_of
+from ..history.passes import BackwardCall
+from ..lines import Part, finding_of
+from ..messages import Finding
+from .failure import Failure
+from .shared_graph import SharedGraph
+
+ERROR_ID = "backward-twice"
+MESSAGE = "Trying to backward through the graph a second time"
+
+
+def explain(failure: Failure) -> Finding | None:
+    node = failure.backward.node
+    earlier = None if node is None else failure.passes.last_call(node)
+    if not earlier:
+        return _explain_unseen_pass(failure)
+    cause, parts = _cause(failure, earlier, SharedGraph(failure, earlier))
+    return finding_of(ERROR_ID, cause, parts, sure=failure.backward.graph.is_whole)
+
+
+def _cause(failure: Failure, earlier: BackwardCall, shared: SharedGraph) -> tuple[str, list[Part]]:
+    call = "autograd.grad" if earlier.is_grad else "backward"
+    first = Part("first-backward", earlier.stack, f"ran the first {call}, which freed the shared part")
+    if earlier.is_grad and not shared.same_call:
+        return "grad-then-backward", [first, shared.made()]
+    if shared.was_a_loss and not shared.users and not _in_one_function(earlier, failure.backward.call):
+        return "framework-backward", [
+            first,
+            shared.made("made the loss, which the trainer backpropagates too"),
+        ]
+    if shared.was_a_loss and shared.users and shared.same_call:
+        note = "adds to a total that still holds the losses of earlier steps"
+        return "accumulated-loss", [Part("shared", failure.made_at(shared.users[0]), note), first]
+    if shared.is_collected and not shared.is_recurrent:
+        stored = shared.stored("stored outputs with their history", in_a_collection=True)
+        return "stored-outputs", [*stored, shared.made("made outputs that a later step uses again"), first]
+    if shared.is_recurrent or (shared.same_call and shared.is_made_again):
+        stored = shared.stored("kept a tensor for the next step, with its history")
+        return "carried-state", [*stored, shared.made("made the state that the next step takes"), first]
+    if shared.same_call:
+        made = shared.made("made, once, a tensor that every step's graph leads into")
+        return "computed-outside-loop", [made, first]
+    if shared.is_judged_twice:
+        used_at = shared.first_used_at.parted_from(shared.made_at)
+        used = Part("undetached", used_at, "gave the first loss the shared tensor without detach()")
+        return "undetached-generator", [used, shared.made(), first]
+    return "two-losses", [first, shared.made()]
+
+
+def _in_one_function(first: BackwardCall, second: BackwardCall) -> bool:
+    return [call.code for call in first.stack.calls[:1]] == [call.code for call in second.stack.calls[:1]]
+
+
+def _explain_unseen_pass(failure: Failure) -> Finding | None:
+    """A reentrant checkpoint runs a backward of its own, inside which nothing is watched."""
+    backward = failure.backward
+    nodes = [node for node in (*backward.in_order(), backward.node) if node is not None]
+    checkpoints = [node for node in nodes if "Checkpoint" in name_of(node)]
+    if not checkpoints:
+        return None
+    note = "checkpoints a block that uses a tensor with history which is not one of its arguments"
+    checkpointed = Part("checkpoint", failure.made_at(checkpoints[-1]), note)
+    return finding_of(ERROR_ID, "checkpoint-captured-tensor", [checkpointed])

@@ -1,0 +1,63 @@
+"""The lines at which a value left the graph."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from ..call_stack import Call, CallStack
+from ..history.cuts import GUESSED, Cut
+from ..lines import Part
+from ..source import Span, statements_around
+
+NOTES = {
+    "grad-disabled": "turned the graph off ({op}) for ops that lead to this loss",
+    "nondifferentiable-op": "ran `{op}`, which has no gradient, and the loss is computed from its result",
+    "autocast-cache": "ran `{op}` on a weight that autocast had cast, and cached, without grad",
+    "rebuilt-tensor": "took a value of this loss out of the graph with `{op}`",
+    "reentrant-checkpoint": "ran a reentrant checkpoint none of whose inputs requires grad",
+    "missing-create-graph": "took a gradient without create_graph=True, and the loss is computed from it",
+    "constant-derivative": "took a gradient that is a constant, so it has no derivative to take",
+    "constant-loss": "made the constant that is used as the loss",
+}
+SWITCHING = re.compile(r"\b(no_grad|inference_mode|set_grad_enabled)\b")
+
+
+def parts_of(cuts: Iterable[Cut]) -> list[Part]:
+    parts = []
+    for cut in cuts:
+        note = NOTES[cut.cause].format(op=cut.op.strip("_"))
+        if cut.strength == GUESSED:
+            note = "took a value out of the graph, which may be that one"
+        if cut.cause == "grad-disabled":
+            parts += _switch_of(cut, note)
+        else:
+            parts.append(Part("cut", cut.stack, note, is_the_op=True))
+        if cut.rebuilt_at.calls[:1] != cut.stack.calls[:1]:
+            parts.append(Part("rebuilt", cut.rebuilt_at, "made a tensor of it again, with no history"))
+    return parts
+
+
+def _switch_of(cut: Cut, note: str) -> list[Part]:
+    """No mode sees `inference_mode`, and a decorator is seen only at the call. The source has both."""
+    for depth, call in enumerate(cut.stack.calls):
+        stack = cut.stack.outer(depth)
+        # Further out than the switch that was seen, nothing can be the reason.
+        if cut.switched_at.calls and len(stack.calls) <= len(cut.switched_at.calls):
+            break
+        for switch, is_decorator in _switches_around(call):
+            found = Part("cut", stack, note, Span.of_node(call.code.co_filename, switch))
+            called = Part("called", stack.outer(), "called it on the way to this loss")
+            return [found, called] if is_decorator else [found]
+    if cut.switched_at:
+        return [Part("cut", cut.switched_at, note, is_the_op=True)]
+    return [Part("cut", CallStack(), note), Part("ran", cut.stack, "ran while the graph was off")]
+
+
+def _switches_around(call: Call) -> Iterator[tuple[ast.expr, bool]]:
+    for statement in reversed(statements_around(call)):
+        blocks = [item.context_expr for item in statement.items] if isinstance(statement, ast.With) else []
+        for switch in (*blocks, *getattr(statement, "decorator_list", ())):
+            if SWITCHING.search(ast.unparse(switch)):
+                yield switch, not blocks

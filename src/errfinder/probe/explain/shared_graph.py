@@ -1,0 +1,84 @@
+"""What a backward pass shares with an earlier one."""
+
+from __future__ import annotations
+
+from ..call_stack import NOWHERE, CallStack
+from ..history.graph import is_leaf, name_of
+from ..history.passes import BackwardCall
+from ..lines import Part
+from ..torch_internals import Node, number_of
+from .failure import Failure
+from .stores import is_store, store_after, where_named
+
+COLLECTING = ("Stack", "Cat", "CopySlices")
+
+
+class SharedGraph:
+    """`node` is where this pass's own nodes lead into those that the earlier pass has run."""
+
+    def __init__(self, failure: Failure, earlier: BackwardCall) -> None:
+        self._failure, self._backward, self._earlier = failure, failure.backward, earlier
+        graph = self._graph = failure.backward.graph
+        self._reached = list(graph.walk(graph.roots, enter=self._is_fresh))
+        self._fresh = [node for node in self._reached if self._is_fresh(node)]
+        border = sorted((node for node in self._reached if not self._is_fresh(node)), key=number_of)
+        self.node = next(node for node in reversed(border) if self._backward.node in graph.walk([node]))
+        self.made_at = failure.made_at(self.node)
+        self.users = [node for node in self._fresh if self.node in graph.inputs_of(node)]
+
+    def _is_fresh(self, node: Node) -> bool:
+        last = self._failure.passes.last_call(node)
+        return last is None or (last.retains and not self._earlier.retains)
+
+    def _from_the_same_line(self, nodes: list[Node]) -> list[Node]:
+        return [node for node in nodes if self.made_at and self._failure.made_at(node) == self.made_at]
+
+    @property
+    def same_call(self) -> bool:
+        return self._earlier.stack == self._backward.call.stack
+
+    @property
+    def is_made_again(self) -> bool:
+        return bool(self._from_the_same_line(self._fresh))
+
+    @property
+    def is_recurrent(self) -> bool:
+        """Whether the line that made the shared tensor has since made another from it."""
+        return self.node in self._graph.walk(self._from_the_same_line(self._fresh))
+
+    @property
+    def is_made_in_a_loop(self) -> bool:
+        return [name_of(node) for node in self._from_the_same_line(self._fresh)].count(name_of(self.node)) > 1
+
+    @property
+    def was_a_loss(self) -> bool:
+        return self._failure.passes.last_user(self.node) is None
+
+    @property
+    def first_used_at(self) -> CallStack:
+        user = self._failure.passes.last_user(self.node)
+        return NOWHERE if user is None else self._failure.ops.log.by_number(user)
+
+    @property
+    def is_collected(self) -> bool:
+        """Whether it is one of several outputs of one line, gathered into a batch."""
+        is_gathered = any(name_of(user).startswith(COLLECTING) for user in self.users)
+        return is_gathered and len(self._from_the_same_line(self._reached)) > 1
+
+    @property
+    def is_judged_twice(self) -> bool:
+        """Whether both losses put it through the same other network, as a GAN does with its fake batch."""
+        own = {id(node.variable) for node in self._fresh if is_leaf(node)}
+        behind = {id(node.variable) for node in self._graph.walk([self.node]) if is_leaf(node)}
+        return bool((own & self._earlier.leaves) - behind)
+
+    def made(self, note: str = "made the tensor that both graphs share") -> Part:
+        return Part("shared", where_named(self.made_at), note)
+
+    def stored(self, note: str, in_a_collection: bool = False) -> list[Part]:
+        """The line that keeps the tensor for a later step, where the source shows one."""
+        if found := store_after(self.made_at, self._backward.call.stack, in_a_collection):
+            return [Part("stored", found.stack, note, found.span)]
+        # A running average reads its old value on the line that stores the new one.
+        used_at = (self._failure.made_at(user) for user in self.users if not in_a_collection)
+        return [Part("stored", stack, note) for stack in used_at if is_store(stack)][:1]

@@ -1,0 +1,21 @@
+"""What has happened in the program so far. None of it keeps a tensor or a graph alive."""
+
+from __future__ import annotations
+
+from .cuts import Cuts
+from .layers import Layers
+from .steps import Steps
+from .writes import Writes
+
+
+class History:
+    """What all threads share. Each has a `NodeLog` of its own."""
+
+    def __init__(self) -> None:
+        self.steps = Steps()
+        self.writes, self.cuts, self.layers = Writes(), Cuts(self.steps), Layers()
+        # Nodes with a lower number may have been made by a thread other than the one that runs backward.
+        self.most_nodes_of_another_thread = 0
+
+    def made_elsewhere(self, nodes: int) -> None:
+        self.most_nodes_of_another_thread = max(self.most_nodes_of_another_thread, nodes)

@@ -1,0 +1,70 @@
+"""The part of an autograd graph that may be touched."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+
+from ..torch_internals import Node
+
+LEAF = "AccumulateGrad"
+# Freeing a chain of touched nodes takes up to 400 bytes of stack for each. This leaves as much to spare.
+STACK_BYTES_PER_NODE, USUAL_STACK_BYTES, WINDOWS_STACK_BYTES = 800, 8_000_000, 2_000_000
+
+
+def _stack_bytes() -> int:
+    if sys.platform == "win32":
+        return WINDOWS_STACK_BYTES
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_STACK)[0]
+    return USUAL_STACK_BYTES if limit == resource.RLIM_INFINITY else min(limit, USUAL_STACK_BYTES)
+
+
+MOST_NODES = _stack_bytes() // STACK_BYTES_PER_NODE
+
+
+class Graph:
+    """The nodes nearest to the roots. `is_whole` is false where there are more than may be touched."""
+
+    def __init__(self, roots: list[Node]) -> None:
+        self.roots = roots
+        # For each node, where each of its gradients goes. That is None for an input without history.
+        self.edges: dict[Node, list[Node]] = {}
+        # For each node but the roots, one that uses its output.
+        self.users: dict[Node, Node] = {}
+        edges, users, waiting = self.edges, self.users, list(dict.fromkeys(roots))
+        for node in waiting:
+            if len(waiting) > MOST_NODES:
+                break
+            following = edges[node] = [edge[0] for edge in node.next_functions]
+            for other in following:
+                if other not in users and other is not None:
+                    users[other] = node
+                    waiting.append(other)
+        self.leaves = [node for node in edges if type(node).__name__ == LEAF]
+        self.inner = [node for node in edges if type(node).__name__ != LEAF]
+        self.is_whole = len(waiting) <= MOST_NODES
+
+    def inputs_of(self, node: Node) -> list[Node]:
+        return [other for other in self.edges.get(node, ()) if other is not None]
+
+    def walk(self, starts: Iterable[Node], enter: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+        """Every node from these on. A node that `enter` refuses is given, but not gone through."""
+        waiting = list(starts)
+        seen = set(waiting)
+        while waiting:
+            node = waiting.pop()
+            yield node
+            if enter is None or enter(node):
+                fresh = [other for other in dict.fromkeys(self.inputs_of(node)) if other not in seen]
+                seen.update(fresh)
+                waiting += fresh
+
+
+def is_leaf(node: Node) -> bool:
+    return type(node).__name__ == LEAF
+
+
+def name_of(node: Node) -> str:
+    return str(node.name()).rpartition("::")[2]

@@ -1,0 +1,67 @@
+"""All that the probe tells the outside: findings, and how the watch itself is going."""
+
+from __future__ import annotations
+
+import json
+from typing import NamedTuple, Union
+
+# The kinds of finding: a fault that raises nothing, an exception as it is raised, an exception that ended a
+# process or a test, and one that ended a process which built no graph, such as a launcher.
+SILENT, RAISED, FATAL, PASSED_ON = "silent", "raised", "fatal", "passed on"
+# The kinds of status, in the order in which a process reaches them, and a sentence for the user.
+STARTED, WATCHING, TRAINING, STOPPED, NOTE = "started", "watching", "training", "stopped", "note"
+
+
+class Line(NamedTuple):
+    """A line of the user's and its part in a fault. Columns count from 1, and the end is past the last."""
+
+    role: str
+    file: str
+    line: int
+    code: str
+    note: str
+    caller: str | None
+    column: int
+    end_line: int
+    end_column: int
+
+
+class Finding(NamedTuple):
+    """`lines` has the one that the fix edits first. `error_id` and `cause` are empty where not seen.
+
+    `message` is the exception's, or says what is wrong. `remark` says why a line could not be named.
+    """
+
+    error_id: str = ""
+    cause: str = ""
+    lines: tuple[Line, ...] = ()
+    sure: bool = True
+    remark: str = ""
+    kind: str = SILENT
+    message: str = ""
+    traceback: str = ""
+    step: int | None = None
+    rank: int | None = None
+    test: str | None = None
+    process: int = 0
+
+
+class Status(NamedTuple):
+    kind: str
+    process: int
+    text: str = ""
+
+
+Message = Union[Finding, Status]
+
+
+def encode(message: Message) -> bytes:
+    return json.dumps([type(message).__name__, message]).encode() + b"\n"
+
+
+def decode(line: bytes) -> Message:
+    name, fields = json.loads(line)
+    if name == "Status":
+        return Status(*fields)
+    finding = Finding(*fields)
+    return finding._replace(lines=tuple(Line(*one) for one in finding.lines))

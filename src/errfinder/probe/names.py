@@ -1,0 +1,93 @@
+"""Calling tensors and layers what the user's code calls them, such as `critic.2.weight`."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from types import FrameType, ModuleType
+from typing import Any
+
+import torch
+
+from .call_stack import frames_from
+from .history.notes import memory_of
+from .torch_internals import base_of
+from .user_code import USER, owners
+
+CONTAINERS = (torch.nn.Module, torch.optim.Optimizer, torch.Tensor)
+
+
+class Names:
+    """Looks at the variables of the user's frames that are on the stack now."""
+
+    @cached_property
+    def _variables(self) -> list[tuple[str, object]]:
+        found: list[tuple[str, object]] = []
+        for frame in frames_from(sys._getframe(1)):
+            if owners[frame.f_code.co_filename] == USER:
+                found += _containers_in({**frame.f_globals, **locals_of(frame)}, frame)
+        return found
+
+    def of_tensor(self, tensor: torch.Tensor) -> str:
+        """Also for a view of a parameter, which is what a Linear layer saves."""
+        return self.of_id(id(tensor)) or self.of_id(id(base_of(tensor))) or self._by_memory(tensor)
+
+    def of_id(self, identity: int) -> str:
+        return next((name for name, member in self._members() if id(member) == identity), "")
+
+    def optimized(self) -> list[torch.Tensor] | None:
+        """What the optimizers in sight hold, or None if there is none."""
+        optimizers = [value for _, value in self._variables if isinstance(value, torch.optim.Optimizer)]
+        return [one for optimizer in optimizers for one in parameters_of(optimizer)] if optimizers else None
+
+    def _members(self) -> Iterator[tuple[str, object]]:
+        for name, value in self._variables:
+            if isinstance(value, torch.nn.Module):
+                for members in (value.named_parameters(), value.named_buffers(), value.named_modules()):
+                    for part, member in members:
+                        yield f"{name}.{part}".strip(".").removeprefix("self."), member
+        yield from self._variables
+
+    def _by_memory(self, tensor: torch.Tensor) -> str:
+        memory = memory_of(tensor)
+        tensors = ((name, one) for name, one in self._members() if isinstance(one, torch.Tensor))
+        return next((name for name, one in tensors if memory is not None and memory_of(one) is memory), "")
+
+
+def parameters_of(optimizer: torch.optim.Optimizer) -> list[torch.Tensor]:
+    return [parameter for group in optimizer.param_groups for parameter in group["params"]]
+
+
+def locals_of(frame: FrameType) -> dict[str, Any]:
+    variables = frame.f_locals
+    copy = dict(variables)
+    # Before Python 3.13 the frame keeps this snapshot, and with it tensors that the program has let go.
+    # Three references are the frame's, ours and the argument: with more, the program holds `locals()`.
+    is_snapshot = sys.version_info < (3, 13) and frame.f_code.co_flags & inspect.CO_OPTIMIZED
+    if is_snapshot and not sys.gettrace() and sys.getrefcount(variables) <= 3:
+        for name in (*frame.f_code.co_varnames, *frame.f_code.co_cellvars, *frame.f_code.co_freevars):
+            variables.pop(name, None)
+    return copy
+
+
+def _containers_in(variables: dict[str, object], frame: FrameType) -> Iterator[tuple[str, object]]:
+    """The function's own variables first, and then what an object such as an agent or a trainer holds."""
+    for name, value in sorted(variables.items(), key=lambda item: item[0] not in frame.f_code.co_varnames):
+        # `isinstance` and `getattr` would run the code of a lazy object.
+        if name.startswith("_") or issubclass(type(value), (type, ModuleType)):
+            continue
+        if issubclass(type(value), CONTAINERS):
+            yield name, value
+            continue
+        with contextlib.suppress(AttributeError):
+            prefix = "" if name == "self" else f"{name}."
+            for key, one in list(object.__getattribute__(value, "__dict__").items()):
+                if issubclass(type(one), CONTAINERS):
+                    yield f"{prefix}{key}", one
+
+
+def quoted(name: str, otherwise: str) -> str:
+    return f"`{name}`" if name else otherwise

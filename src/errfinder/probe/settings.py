@@ -1,0 +1,20 @@
+"""The options of `errfinder run`, which reach each process through its environment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+VARIABLE = "ERRFINDER_RUN"
+# Files in the run's folder.
+MESSAGES, NATIVE_STACKS = "messages.jsonl", "stacks.txt"
+
+
+class Settings(NamedTuple):
+    """`mine` holds names of packages, and absolute paths of files."""
+
+    after: int = 1
+    steps: int | None = None
+    eager: bool = False
+    mine: Sequence[str] = ()
+    folder: str = ""

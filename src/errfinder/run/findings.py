@@ -1,0 +1,146 @@
+"""Merging what all the probes of a run found into one result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from errfinder.lookup.finder import Finder
+from errfinder.lookup.result import Match, SearchResult, Unknown
+from errfinder.probe.messages import FATAL, NOTE, PASSED_ON, RAISED, SILENT, Finding, Message, Status
+from errfinder.probe.outbox import current_test
+from errfinder.run.matches import placed, result_of
+
+MOST_ERRORS_KEPT = 2000
+
+
+class Findings:
+    """`on_news` hears of each note, and of each silent fault that no other rank has told yet."""
+
+    def __init__(self, folders: Iterable[str], on_news: Callable[[Finding | Status], None]) -> None:
+        self._folders, self._on_news = folders, on_news
+        self._findings: list[Finding] = []
+        self._results: dict[Finding, SearchResult] = {}
+        self._notes: list[str] = []
+        # A test that starts errfinder is not one of the program's.
+        self._outer_test = current_test()
+        self.statuses: set[str] = set()
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder.open(self._folders)
+
+    def receive(self, message: Message) -> None:
+        if isinstance(message, Status):
+            self.statuses.add(message.kind)
+            if message.kind == NOTE and message.text not in self._notes:
+                self._notes.append(message.text)
+                self._on_news(message)
+            return
+        finding = message._replace(test=None) if message.test == self._outer_test else message
+        is_news = finding.kind == SILENT and _fault(finding) not in map(_fault, self._of_kind(SILENT))
+        self._findings = [*self._findings[-MOST_ERRORS_KEPT:], finding]
+        if is_news:
+            self._notes += [] if finding.error_id else [finding.message]
+            self._on_news(finding)
+
+    @property
+    def has_silent_fault(self) -> bool:
+        return bool(self._of_kind(SILENT))
+
+    @property
+    def has_crash(self) -> bool:
+        """A shell script goes on after one, and may exit with 0. A test may well start a failing process."""
+        return any(not finding.test for finding in self._of_kind(FATAL))
+
+    def result_of(self, finding: Finding) -> SearchResult:
+        if finding not in self._results:
+            self._results[finding] = result_of(finding, self.finder)
+        return self._results[finding]
+
+    def so_far(self) -> SearchResult:
+        """For a program that runs, or that succeeded. Errors that it caught are its own business."""
+        return self._merged([(one, match) for one in self._of_kind(SILENT) for match in self._matches(one)])
+
+    def after_failure(self, output: str = "") -> SearchResult:
+        """What ended the program comes first. `output` is searched where no process that trained tells it."""
+        endings = self._of_kind(FATAL) or self._read_from(output) or self._of_kind(PASSED_ON)
+        failed_tests = {ending.test for ending in endings}
+        raised = [one for one in self._of_kind(RAISED) if not one.test or one.test in failed_tests]
+        first: list[tuple[Finding, Match]] = []
+        unknowns: list[tuple[Finding, Unknown]] = []
+        for ending in endings:
+            result = self.finder.search(ending.traceback)
+            own = [one for one in raised if one.test == ending.test and _may_have_ended(one, ending)]
+            for match in result.matches:
+                seen = _latest_of_each_process(one for one in own if self._has_error(one, match.id))
+                first += [(one, self._matches(one)[0]) for one in seen] or [(ending, placed(match, ending))]
+            if result.unknown:
+                unknowns.append(self._unknown(result.unknown, ending, own))
+
+        explained = {finding for finding, _ in [*first, *unknowns]}
+        others = [
+            one for one in self._findings if one.kind == SILENT or (one in raised and one not in explained)
+        ]
+        rest = [
+            (one, match._replace(caught=one.kind == RAISED)) for one in others for match in self._matches(one)
+        ]
+        # A program may catch an error in backward, and exit without printing it.
+        unknowns += [
+            (one, unknown) for one in others if one.lines and (unknown := self.result_of(one).unknown)
+        ]
+        shown = [(finding, unknown) for finding, unknown in unknowns if unknown.culprits or not first][:1]
+        result = self._merged(first + rest, [finding.remark for finding, _ in shown])
+        return result._replace(unknown=shown[0][1] if shown else None)
+
+    def _of_kind(self, kind: str) -> list[Finding]:
+        return [finding for finding in self._findings if finding.kind == kind]
+
+    def _matches(self, finding: Finding) -> tuple[Match, ...]:
+        return self.result_of(finding).matches if finding.traceback else ()
+
+    def _has_error(self, finding: Finding, error_id: str) -> bool:
+        return any(match.id == error_id for match in self._matches(finding))
+
+    def _read_from(self, output: str) -> list[Finding]:
+        text = output.replace("\0", "").strip()
+        result = self.finder.search(text) if text else SearchResult()
+        return [Finding(kind=FATAL, traceback=text)] if result.matches or result.unknown else []
+
+    def _unknown(self, unknown: Unknown, ending: Finding, raised: list[Finding]) -> tuple[Finding, Unknown]:
+        for finding in reversed(raised):
+            explained = self.result_of(finding).unknown
+            if explained and explained.culprits and finding.message.partition("\n")[0] in ending.traceback:
+                return finding, explained
+        return ending, unknown
+
+    def _merged(self, found: list[tuple[Finding, Match]], remarks: Iterable[str] = ()) -> SearchResult:
+        """One match for each fault, as the first rank to meet it saw it."""
+        merged: dict[object, tuple[Finding, Match]] = {}
+        for finding, match in found:
+            line = (match.culprits[0].file, match.culprits[0].line) if match.culprits else None
+            key = _fault(finding) if finding.kind == SILENT else (match.id, line, match.test)
+            known_finding, known = merged.setdefault(key, (finding, match))
+            # A NaN that reaches the other ranks a step later is still the first one's.
+            if known_finding.step == finding.step:
+                merged[key] = known_finding, known._replace(ranks=tuple(sorted({*known.ranks, *match.ranks})))
+        notes = (*self._notes, *(finding.remark for finding, _ in merged.values()), *remarks)
+        matches = tuple(match for _, match in merged.values())
+        return SearchResult(matches, notes=tuple(dict.fromkeys(filter(None, notes))))
+
+
+def _fault(finding: Finding) -> tuple[str, str | None]:
+    return finding.error_id or finding.message, finding.test
+
+
+def _may_have_ended(raised: Finding, ending: Finding) -> bool:
+    """`mp.spawn` raises a worker's error again in its parent."""
+    return (
+        raised.process == ending.process
+        or ending.process == 0
+        or "ProcessRaisedException" in ending.traceback
+    )
+
+
+def _latest_of_each_process(findings: Iterable[Finding]) -> list[Finding]:
+    return list({finding.process: finding for finding in findings}.values())

@@ -1,0 +1,51 @@
+"""From one finding of the probe to a search result."""
+
+from __future__ import annotations
+
+from errfinder.lookup.finder import Finder
+from errfinder.lookup.result import Culprit, Match, SearchResult
+from errfinder.probe.messages import SILENT, Finding
+
+SEEN_WEIGHT = 100
+
+
+def result_of(finding: Finding, finder: Finder) -> SearchResult:
+    """The lines go on the finding's own error, or on the exception that has no entry."""
+    result = finder.search(_as_anomaly_mode_prints(finding))
+    culprits = culprits_of(finding)
+    match = next((one for one in result.matches if one.id == finding.error_id or not finding.error_id), None)
+    if not match or (result.unknown and not finding.error_id):
+        return SearchResult(unknown=result.unknown and result.unknown._replace(culprits=culprits))
+    seen = [
+        cause._replace(clues=("The run showed it.",) if finding.sure else (), weight=SEEN_WEIGHT)
+        for cause in match.causes
+        if cause.id == finding.cause
+    ]
+    match = placed(match, finding)._replace(
+        culprits=culprits,
+        causes=(*seen, *(cause for cause in match.causes if cause.id != finding.cause)),
+        decided=finding.sure if seen else match.decided and finding.sure,
+        sure=finding.sure,
+        observed=bool(seen) and finding.sure,
+        forward_frame=None,
+    )
+    if finding.kind == SILENT:
+        match = match._replace(message=finding.message, line=0)
+    return SearchResult((match,))
+
+
+def placed(match: Match, finding: Finding) -> Match:
+    ranks = () if finding.rank is None else (finding.rank,)
+    return match._replace(step=finding.step, rank=finding.rank, ranks=ranks, test=finding.test)
+
+
+def culprits_of(finding: Finding) -> tuple[Culprit, ...]:
+    return tuple(Culprit(**line._asdict()) for line in finding.lines)
+
+
+def _as_anomaly_mode_prints(finding: Finding) -> str:
+    """With the failing node's line, for the clues that rank the causes."""
+    lines = [line for line in finding.lines if line.role == "forward"]
+    frames = "".join(f'  File "{one.file}", line {one.line}, in forward\n    {one.code}\n' for one in lines)
+    forward = f"Traceback of forward call that caused the error:\n{frames}" if frames else ""
+    return forward + finding.traceback if finding.kind == SILENT else finding.traceback + forward

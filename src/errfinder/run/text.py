@@ -1,0 +1,78 @@
+"""What a run prints: faults as they are found, and the answer at the end."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+
+from errfinder.lookup.result import Match, SearchResult
+from errfinder.page.answer import Row, answer_rows, culprit_rows, place_of, unknown_rows, when_it_happened
+from errfinder.page.terminal import print_rows
+from errfinder.probe.messages import Finding, Status
+from errfinder.run.findings import Findings
+from errfinder.run.matches import culprits_of
+
+MOST_WHOLE_ANSWERS = 5
+NO_PROBE = (
+    "nothing was watched: no Python 3.9 or later imported torch with errfinder's folder on its PYTHONPATH. "
+    "A script that sets PYTHONPATH must keep what is in it, and Python's -E, -I and -S leave it out"
+)
+NO_OP = "nothing was watched: no process that errfinder reached ran an op of torch"
+NEVER_REACHED = "nothing was watched: the program ended before the backward that --after names"
+
+
+def to_stderr(rows: list[Row]) -> None:
+    # A closed pipe must not end errfinder while the program runs.
+    with contextlib.suppress(OSError, ValueError):
+        if rows and sys.stderr:
+            print_rows(rows, sys.stderr)
+
+
+def note_row(note: str) -> Row:
+    return Row(note, lead="errfinder: ")
+
+
+def news_rows(news: Finding | Status, findings: Findings) -> list[Row]:
+    if isinstance(news, Status):
+        return [note_row(news.text)]
+    remark = [Row(news.remark, "clue")] if news.remark else []
+    if not news.error_id:
+        return [Row(f"errfinder: {news.message}.", "heading"), *culprit_rows(culprits_of(news)), *remark]
+    answer = answer_rows(findings.result_of(news), findings.finder.index, traced=True)
+    return [
+        Row(),
+        Row(f"errfinder: {news.message}. The program goes on.", "heading"),
+        *answer,
+        *remark,
+        Row(),
+    ]
+
+
+def ending_rows(result: SearchResult, findings: Findings) -> list[Row]:
+    """Nothing for an exception that has nothing to do with torch."""
+    rows: list[Row] = []
+    if result.unknown and result.unknown.culprits:
+        rows += [
+            *unknown_rows(result.unknown, "errfinder has no entry for this error, but saw its line:"),
+            Row(),
+        ]
+    told = findings.so_far()
+    errors = [match for match in result.matches if match not in told.matches]
+    # Errors without a line after one that has it are mostly its echo on other ranks.
+    whole = [match for match in errors if match.culprits or match.test or match is errors[0]][
+        :MOST_WHOLE_ANSWERS
+    ]
+    for match in whole:
+        if match.caught:
+            rows.append(Row("The program caught this error. It need not be why the program failed.", "clue"))
+        rows += [*answer_rows(SearchResult((match,)), findings.finder.index, traced=True), Row()]
+    rows += [Row(_in_a_line(match), lead="Also found: ") for match in errors if match not in whole]
+    rows += [Row(_in_a_line(match), lead="Found earlier: ") for match in told.matches]
+    rows += [Row(note, "clue") for note in result.notes if note not in told.notes]
+    return rows[:-1] if rows[-1:] == [Row()] else rows
+
+
+def _in_a_line(match: Match) -> str:
+    details = [place_of(culprit) for culprit in match.culprits[:1]] + [when_it_happened(match)]
+    where = ", ".join(filter(None, details))
+    return f"{match.id}: {match.title}" + (f" ({where})" if where else "")

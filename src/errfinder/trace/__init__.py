@@ -1,1 +1,0 @@
-"""`errfinder run`: watching a program, to name the line that is really at fault."""
