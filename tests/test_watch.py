@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ import errfinder
 from errfinder.run.ipython import explain_cell
 
 BUGGY = ROOT / "examples/train.py"
+NAN_CAUSES = next(entry.causes for entry in ENTRIES if entry.id == "anomaly-nan")
 
 
 def overwrite():
@@ -49,6 +51,33 @@ def test_a_nan_is_told_at_once_and_is_no_answer_to_a_later_crash(capsys):
     assert watch.result.unknown.message == "KeyError: 'checkpoint'"
     assert "Found earlier" in raised.value.__notes__[0]
     assert "ause:" not in raised.value.__notes__[0]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("cause", NAN_CAUSES, ids=lambda cause: cause.id)
+def test_the_causes_of_a_nan_are_ranked_by_the_node_and_its_line(cause):
+    torch.manual_seed(0)
+    with pytest.raises(RuntimeError), errfinder.watch() as watch:
+        runpy.run_path(cause.repro.path)["broken"]("cpu")
+    match = watch.result.matches[0]
+    assert (match.id, match.culprits[0].file, match.observed) == ("anomaly-nan", cause.repro.path, False)
+    assert match.causes[0].id in (cause.id, *cause.looks_like)
+
+
+def test_any_other_error_in_backward_gets_its_entry_or_none_and_its_forward_line():
+    out = torch.ones(2, requires_grad=True)
+    with pytest.raises(RuntimeError), errfinder.watch() as watch:
+        loss = torch.nn.functional.huber_loss(out, torch.ones(2).double())
+        loss.backward()
+    assert (watch.result.matches[0].id, watch.result.matches[0].culprits[0].code[:6]) == (
+        "found-dtype",
+        "loss =",
+    )
+
+    out.register_hook(lambda gradient: {}["flux"])
+    with pytest.raises(KeyError), errfinder.watch() as watch:
+        out.exp().sum().backward()
+    assert [culprit.role for culprit in watch.result.unknown.culprits] == ["raised"]
 
 
 def test_an_error_that_the_block_handles_is_left_out():

@@ -214,6 +214,19 @@ PROGRAMS = {
             reader.step().backward()
         """,
     ),
+    "the training loop's own variable for a model's state": (
+        "backward-twice/carried-state",
+        "kept a tensor",
+        """
+        rnn, state = nn.GRU(3, 2), None
+        def predict(batch, state):
+            out, state = rnn(batch, state)
+            return out.softmax(1), state
+        for _ in range(2):
+            out, state = predict(x, state)  # fault
+            out.pow(2).sum().backward()
+        """,
+    ),
     "a running average that a helper stores": (
         "backward-twice/carried-state",
         "kept a tensor",

@@ -6,7 +6,8 @@ import argparse
 import json
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from errfinder import places
 from errfinder.errors import UserError
@@ -34,24 +35,29 @@ def run(options: argparse.Namespace) -> int:
     )
 
     def tell(news: Finding | Status) -> None:
-        try:
+        with _faults_as_notes():
             to_stderr(news_rows(news, findings))
             report(findings.so_far())
-        except UserError as error:  # a team's entry does not load, which is no reason to end the program
-            to_stderr([note_row(str(error))])
 
     findings = Findings(folders, tell)
     if command.note:
         to_stderr([note_row(command.note)])
     ending = run_program(command.words, settings, findings.receive)
-    try:
+    with _faults_as_notes():
         _conclude(ending, findings, settings, report)
-    except UserError as error:
-        to_stderr([note_row(str(error))])
     if ending.status < 0:
         die_by(-ending.status)
     is_found = findings.has_silent_fault or findings.has_crash
     return ending.status or int(options.strict and is_found)
+
+
+@contextmanager
+def _faults_as_notes() -> Iterator[None]:
+    """A team's entry that does not load, or a full disk, must not end the program or change its status."""
+    try:
+        yield
+    except Exception as fault:
+        to_stderr([note_row(f"could not explain what was found ({type(fault).__name__}: {fault})")])
 
 
 def _conclude(
@@ -63,7 +69,9 @@ def _conclude(
         to_stderr([note_row(f"stopped after step {settings.steps}, as --steps asks")])
     # After Ctrl-C, the user wants the prompt back.
     has_failed = ending.status not in (0, -signal.SIGINT) or findings.has_crash
-    result = findings.after_failure(ending.output) if has_failed else findings.so_far()
+    result = (
+        findings.after_failure(ending.output, ending.crashed_natively) if has_failed else findings.so_far()
+    )
     report(result)
     if has_failed and (rows := ending_rows(result, findings)):
         rank = f" on rank {os.environ['RANK']}" if "RANK" in os.environ else ""

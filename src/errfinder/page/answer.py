@@ -40,7 +40,7 @@ def answer_rows(result: SearchResult, index: Index, traced: bool = False) -> lis
         Row(),
     ]
     if first.culprits:
-        doubt = [Row("The tracer is not sure. These lines are its best guess:", "clue")] * (not first.sure)
+        doubt = [Row("errfinder is not sure. These lines are its best guess:", "clue")] * (not first.sure)
         rows += [*doubt, *culprit_rows(first.culprits), Row()]
     if result.unknown:
         rows = [

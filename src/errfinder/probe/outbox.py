@@ -41,7 +41,8 @@ class Outbox:
 
     def send(self, finding: Finding) -> None:
         test = finding.test or current_test()
-        self._deliver(finding._replace(step=self.step(), rank=_rank(), test=test, process=os.getpid()))
+        step = self.step() or (1 if finding.lines else None)
+        self._deliver(finding._replace(step=step, rank=_rank(), test=test, process=os.getpid()))
 
     def raised(self, error: BaseException, finding: Finding) -> None:
         self.send(finding._replace(kind=RAISED, message=_text_of(error), traceback=traceback_so_far(error)))

@@ -72,11 +72,12 @@ class PipeRelay(ErrorOutput):
         # An error means that the reader has gone, and then the program's writes must fail too.
         with contextlib.suppress(OSError):
             while True:
+                ended_at = self._ended_at
                 is_ready = select.select([self._source], [], [], TICK_SECONDS)[0]
                 self._tick()
                 if is_ready and not self._pass_on():
                     break
-                if self._ended_at and (not is_ready or time.monotonic() > self._ended_at + SECONDS_TO_DRAIN):
+                if ended_at and (not is_ready or time.monotonic() > ended_at + SECONDS_TO_DRAIN):
                     # Something that the program left running still writes. This ends when that does.
                     subprocess.Popen(["cat"], stdin=self._source, stdout=STDERR, stderr=subprocess.DEVNULL)
                     break

@@ -11,8 +11,6 @@ from errfinder.probe.messages import FATAL, NOTE, PASSED_ON, RAISED, SILENT, Fin
 from errfinder.probe.outbox import current_test
 from errfinder.run.matches import placed, result_of
 
-MOST_ERRORS_KEPT = 2000
-
 
 class Findings:
     """`on_news` hears of each note, and of each silent fault that no other rank has told yet."""
@@ -39,7 +37,7 @@ class Findings:
             return
         finding = message._replace(test=None) if message.test == self._outer_test else message
         is_news = finding.kind == SILENT and _fault(finding) not in map(_fault, self._of_kind(SILENT))
-        self._findings = [*self._findings[-MOST_ERRORS_KEPT:], finding]
+        self._findings.append(finding)
         if is_news:
             self._notes += [] if finding.error_id else [finding.message]
             self._on_news(finding)
@@ -62,36 +60,42 @@ class Findings:
         """For a program that runs, or that succeeded. Errors that it caught are its own business."""
         return self._merged([(one, match) for one in self._of_kind(SILENT) for match in self._matches(one)])
 
-    def after_failure(self, output: str = "") -> SearchResult:
-        """What ended the program comes first. `output` is searched where no process that trained tells it."""
-        endings = self._of_kind(FATAL) or self._read_from(output) or self._of_kind(PASSED_ON)
+    def after_failure(self, output: str = "", crashed_natively: bool = False) -> SearchResult:
+        """What ended the program comes first. `output` is searched where no exception tells it all."""
+        endings = self._of_kind(FATAL)
+        if crashed_natively or not endings:
+            endings = self._read_from(output) + endings or self._of_kind(PASSED_ON)
         failed_tests = {ending.test for ending in endings}
         raised = [one for one in self._of_kind(RAISED) if not one.test or one.test in failed_tests]
-        first: list[tuple[Finding, Match]] = []
-        unknowns: list[tuple[Finding, Unknown]] = []
+        first, unknowns = self._explain_endings(endings, raised)
+
+        caught = set(raised) - {finding for finding, _ in [*first, *unknowns]}
+        rest: list[tuple[Finding, Match]] = []
+        for finding in self._findings:
+            if finding.kind == SILENT or finding in caught:
+                rest += [(finding, one._replace(caught=finding in caught)) for one in self._matches(finding)]
+            # A program may catch an error in backward, and exit without printing it.
+            if finding in caught and finding.lines and (unknown := self.result_of(finding).unknown):
+                unknowns.append((finding, unknown))
+        shown = [(finding, unknown) for finding, unknown in unknowns if unknown.culprits or not first][:1]
+        result = self._merged(first + rest, [finding.remark for finding, _ in shown])
+        return result._replace(unknown=shown[0][1] if shown else None)
+
+    def _explain_endings(
+        self, endings: list[Finding], raised: list[Finding]
+    ) -> tuple[list[tuple[Finding, Match]], list[tuple[Finding, Unknown]]]:
+        """Each error in the endings, as the probe saw it being raised where it did."""
+        matches: list[tuple[Finding, Match]] = []
+        unknowns = []
         for ending in endings:
             result = self.finder.search(ending.traceback)
             own = [one for one in raised if one.test == ending.test and _may_have_ended(one, ending)]
             for match in result.matches:
                 seen = _latest_of_each_process(one for one in own if self._has_error(one, match.id))
-                first += [(one, self._matches(one)[0]) for one in seen] or [(ending, placed(match, ending))]
+                matches += [(one, self._matches(one)[0]) for one in seen] or [(ending, placed(match, ending))]
             if result.unknown:
                 unknowns.append(self._unknown(result.unknown, ending, own))
-
-        explained = {finding for finding, _ in [*first, *unknowns]}
-        others = [
-            one for one in self._findings if one.kind == SILENT or (one in raised and one not in explained)
-        ]
-        rest = [
-            (one, match._replace(caught=one.kind == RAISED)) for one in others for match in self._matches(one)
-        ]
-        # A program may catch an error in backward, and exit without printing it.
-        unknowns += [
-            (one, unknown) for one in others if one.lines and (unknown := self.result_of(one).unknown)
-        ]
-        shown = [(finding, unknown) for finding, unknown in unknowns if unknown.culprits or not first][:1]
-        result = self._merged(first + rest, [finding.remark for finding, _ in shown])
-        return result._replace(unknown=shown[0][1] if shown else None)
+        return matches, unknowns
 
     def _of_kind(self, kind: str) -> list[Finding]:
         return [finding for finding in self._findings if finding.kind == kind]
@@ -134,7 +138,7 @@ def _fault(finding: Finding) -> tuple[str, str | None]:
 
 
 def _may_have_ended(raised: Finding, ending: Finding) -> bool:
-    """`mp.spawn` raises a worker's error again in its parent."""
+    """An ending that was read from the output has no process. `mp.spawn` raises a worker's error again."""
     return (
         raised.process == ending.process
         or ending.process == 0

@@ -37,7 +37,7 @@ def _prints_notes() -> bool:
 
 def load(shell: Any) -> None:
     def errfinder(_line: str, cell: str) -> Any:
-        """Run the cell under errfinder's tracer, to name the line that is really at fault."""
+        """Run the cell under errfinder, to name the line that is really at fault."""
         __tracebackhide__ = True
         # The empty first line stands for the magic's, so that line numbers are the cell's.
         source = "\n" + shell.transform_cell(cell)

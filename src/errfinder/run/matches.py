@@ -35,8 +35,10 @@ def result_of(finding: Finding, finder: Finder) -> SearchResult:
 
 
 def placed(match: Match, finding: Finding) -> Match:
-    ranks = () if finding.rank is None else (finding.rank,)
-    return match._replace(step=finding.step, rank=finding.rank, ranks=ranks, test=finding.test)
+    # Where it was read from the output, only the log's prefix tells the rank.
+    rank = match.rank if finding.rank is None else finding.rank
+    ranks = () if rank is None else (rank,)
+    return match._replace(step=finding.step, rank=rank, ranks=ranks, test=finding.test)
 
 
 def culprits_of(finding: Finding) -> tuple[Culprit, ...]:

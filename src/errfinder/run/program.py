@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import signal
 import subprocess
 import tempfile
 import time
@@ -32,6 +31,7 @@ class Ending(NamedTuple):
 
     status: int
     output: str
+    crashed_natively: bool
     was_stopped: bool
 
 
@@ -56,19 +56,23 @@ def run_program(words: list[str], settings: Settings, receive: Callable[[Message
             signals.close()
             if inbox.stopped:
                 _kill(_processes_of(environment[VARIABLE]))
-            elif signals.last_passed_on or program.returncode < 0:
-                _end_leftovers(_processes_of(environment[VARIABLE]), signals.last_passed_on)
+            elif program.returncode < 0:
+                left = _processes_of(environment[VARIABLE])
+                if signals.reached_the_group(-program.returncode):
+                    _wait_for([process for process in left if process.pid in inbox.training])
+                else:
+                    _terminate(left)
             status, text = program.wait(), output.finish()
             inbox.read()
         stacks = Path(folder, NATIVE_STACKS).read_text(errors="replace")
-    return Ending(0 if inbox.stopped else status, text + stacks, bool(inbox.stopped))
+    return Ending(0 if inbox.stopped else status, text + stacks, bool(stacks), bool(inbox.stopped))
 
 
 class _Inbox:
     def __init__(self, file: BinaryIO, receive: Callable[[Message], None]) -> None:
         self._file, self._receive = file, receive
         self._unfinished = b""
-        self._training: set[int] = set()
+        self.training: set[int] = set()
         # When each process reached the last step that --steps allows.
         self.stopped: dict[int, float] = {}
 
@@ -80,7 +84,7 @@ class _Inbox:
             except (ValueError, TypeError):  # cut short by a full disk
                 continue
             if isinstance(message, Status) and message.kind == TRAINING:
-                self._training.add(message.process)
+                self.training.add(message.process)
             elif isinstance(message, Status) and message.kind == STOPPED:
                 self.stopped[message.process] = time.monotonic()
             self._receive(message)
@@ -89,7 +93,7 @@ class _Inbox:
         if not self.stopped:
             return False
         waited = time.monotonic() - min(self.stopped.values())
-        if any(map(psutil.pid_exists, self._training - set(self.stopped))):
+        if any(map(psutil.pid_exists, self.training - set(self.stopped))):
             return waited > SECONDS_FOR_OTHER_RANKS
         return "RANK" not in os.environ or waited > SECONDS_FOR_UNSEEN_RANKS
 
@@ -112,11 +116,11 @@ def _kill(processes: list[psutil.Process]) -> None:
     _wait_for(processes)
 
 
-def _end_leftovers(processes: list[psutil.Process], passed_on: int | None) -> None:
+def _terminate(processes: list[psutil.Process]) -> None:
     """A shell that dies of a signal does not tell its children. None is killed: it may be saving a model."""
     for process in processes:
         with contextlib.suppress(psutil.Error):
-            process.send_signal(passed_on or signal.SIGTERM)
+            process.terminate()
     _wait_for(processes)
 
 

@@ -26,10 +26,11 @@ class Signals:
     def __init__(self) -> None:
         self._waiting: deque[int] = deque()
         self._witness: subprocess.Popen[bytes] | None = None
-        self.last_passed_on: int | None = None
+        self._passed_on: set[int] = set()
+        self._received: set[int] = set()
         numbers = (getattr(signal, f"SIG{name}", None) for name in NAMES)
         self._earlier = {
-            number: signal.signal(number, lambda number, _: self._waiting.append(number))
+            number: signal.signal(number, self._receive)
             for number in numbers
             if number and signal.getsignal(number) is not signal.SIG_IGN
         }
@@ -43,7 +44,7 @@ class Signals:
             while self._waiting:
                 number = self._waiting.popleft()
                 if not reached_the_group:
-                    self.last_passed_on = number
+                    self._passed_on.add(number)
                     program.send_signal(number)
         if self._witness is None or (self._witness.poll() is not None and not self._waiting):
             self._dismiss_witness()
@@ -59,6 +60,13 @@ class Signals:
         self._dismiss_witness()
         if signal.SIGINT in self._earlier:
             signal.signal(signal.SIGINT, self._earlier[signal.SIGINT])
+
+    def reached_the_group(self, number: int) -> bool:
+        return number in self._received and number not in self._passed_on
+
+    def _receive(self, number: int, _frame: object) -> None:
+        self._waiting.append(number)
+        self._received.add(number)
 
     def _has_witness_died(self) -> bool:
         with contextlib.suppress(subprocess.TimeoutExpired):

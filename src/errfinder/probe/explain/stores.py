@@ -42,10 +42,13 @@ def store_after(made_at: CallStack, backward_at: CallStack, in_a_collection: boo
             return Store(stack, Span.of_node(call.code.co_filename, statement))
         if not isinstance(statement, ast.Return):
             names = _names_assigned(statement, position)
-            # A variable of the training loop that feeds its own next value needs no other store.
+            # A variable of the training loop that feeds its own next value is itself the store.
             is_in_the_loop = any(other.code is call.code for other in backward_at.calls)
             if is_in_the_loop and not in_a_collection and _carries(statement, names):
-                return None
+                is_named_already = stack == where_named(made_at)
+                return (
+                    None if is_named_already else Store(stack, Span.of_node(call.code.co_filename, statement))
+                )
             scope = around[0] if is_function(around[0]) else module_of(call)
             later = _first_use(scope, statement, names, module_of(call), in_a_collection)
             if later is None:
