@@ -73,6 +73,12 @@ def test_a_crash_that_a_shell_script_goes_on_from_is_reported_and_fails_strict(t
     assert (done.returncode, done.stdout, first_culprit(done.report)[1]) == (1, "finished\n", "out += 1")
 
 
+def test_a_crash_in_a_thread_is_reported_though_the_program_succeeds(tmp_path):
+    name = script(tmp_path, FAULT + "import threading\nthreading.Thread(target=train).start()")
+    done = run_and_report(tmp_path, PYTHON, name)
+    assert (done.returncode, first_culprit(done.report)) == (0, (OVERWRITTEN, "out += 1"))
+
+
 def test_steps_counts_the_busiest_optimizer_and_strict_fails_on_a_silent_fault(tmp_path):
     source = """
         import torch

@@ -21,7 +21,9 @@ REPROS = [
 @pytest.mark.parametrize("path", REPROS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_repro_gets_its_own_cause(path):
     broken, error_id = runpy.run_path(str(path))["broken"], path.parent.name
-    if path.stem == "no-grad-view" and torch.__version__.startswith("2.3."):
+    if path.stem in ("no-grad-view", "reused-buffer", "slice-assignment") and torch.__version__.startswith(
+        "2.3."
+    ):
         pytest.skip("torch 2.3 shows no mode a simple index")
     torch.manual_seed(0)
     with contextlib.suppress(RuntimeError), probe():
@@ -70,6 +72,18 @@ PROGRAMS = {
             nn.ReLU(inplace=True), nn.Sigmoid(),
             nn.Dropout(inplace=True),  # fault
         )
+        net(x).sum().backward()
+        """,
+    ),
+    "the second in-place layer of a list": (
+        "inplace-modified/overwritten-activation",
+        "`net.3`, a ReLU",
+        """
+        def build():
+            layers = [nn.Linear(3, 3), nn.ReLU(inplace=True), nn.Tanh()]
+            layers.append(nn.ReLU(True))  # fault
+            return nn.Sequential(*layers, nn.ReLU(inplace=False))
+        net = build()
         net(x).sum().backward()
         """,
     ),
@@ -227,6 +241,50 @@ PROGRAMS = {
             out.pow(2).sum().backward()
         """,
     ),
+    "a frozen prediction beside a detached target": (
+        "no-grad-fn/frozen-parameters",
+        "froze",
+        """
+        target = nn.Linear(3, 2)(x).detach()
+        model.requires_grad_(False)  # fault
+        F.smooth_l1_loss(model(x), target).backward()
+        """,
+    ),
+    "an update by hand that replaces the weight": (
+        "no-grad-fn/grad-disabled",
+        "in place of the weight",
+        """
+        bias = torch.zeros(3, requires_grad=True)
+        for _ in range(2):
+            (x + bias).sum().backward()
+            with torch.no_grad():
+                bias = bias - bias.grad / 10  # fault
+        """,
+    ),
+    "the call of a helper that both losses go through": (
+        "backward-twice/two-losses",
+        "first backward",
+        """
+        def descend(loss):
+            loss.backward()
+        out = model(x)
+        descend(out.sum())  # fault
+        descend(out.mean())
+        """,
+    ),
+    "an average that is updated after the loss": (
+        "backward-twice/carried-state",
+        "kept a tensor",
+        """
+        centre = torch.zeros(2)
+        for _ in range(2):
+            out = model(x)
+            loss = (out - centre).pow(2).sum()
+            mean = out.mean(0)
+            centre.lerp_(mean, 0.1)  # fault
+            loss.backward()
+        """,
+    ),
     "a running average that a helper stores": (
         "backward-twice/carried-state",
         "kept a tensor",
@@ -365,7 +423,7 @@ def test_a_nan_from_a_node_without_hooks_is_not_laid_on_a_later_one_for_sure(mon
     (finding,) = findings_of(LATE_IN_A_LONG_LOOP.format(fault))
     assert (finding.error_id, finding.lines[0].code) == ("anomaly-nan", fault)
     assert "MulBackward" in finding.lines[0].note
-    assert finding.sure == ("may have" not in finding.lines[0].note)
+    assert not finding.sure
 
 
 def test_a_culprit_has_the_columns_of_its_expression():
@@ -401,6 +459,45 @@ def test_where_the_data_cannot_be_followed_it_says_so():
     assert finding.lines[0].code == "torch.tensor(first * 2).backward()"
 
 
+GUESSES = {
+    "a detach, and a frozen model that should train": """
+        features = nn.Linear(3, 3)(x).detach()
+        model.requires_grad_(False)  # listed
+        model(features).sum().backward()
+    """,
+    "a prediction that came back from numpy unseen": """
+        target = model(x).detach()
+        array = model(x).detach().numpy()  # listed
+        F.mse_loss(torch.Tensor(array * 2), target).backward()
+    """,
+    "a NaN in the labels that the loss leaves out": """
+        y[0, 0] = torch.nan
+        (model(x) - y).square().nanmean().backward()  # listed
+    """,
+    "a state that is made in a loop over time": """
+        state = torch.zeros(3)
+        for _ in range(2):
+            for row in x:
+                state = (state * model[0].bias[:3] + row).tanh()  # listed
+            state.sum().backward()
+    """,
+    "more writes than are remembered": """
+        out = model(x).exp()
+        for _ in range(40):
+            out += 1  # listed
+            out -= 1  # listed
+        out.sum().backward()
+    """,
+}
+
+
+@pytest.mark.parametrize("program", GUESSES)
+def test_where_another_line_may_be_at_fault_it_is_not_sure(program):
+    (finding,) = findings_of(GUESSES[program])
+    assert not finding.sure
+    assert any(line.code.endswith("# listed") for line in finding.lines)
+
+
 def test_labels_from_numpy_do_not_put_the_blame_on_a_metric():
     (finding,) = findings_of("""
         metric = model(x).detach().numpy().mean()
@@ -411,7 +508,7 @@ def test_labels_from_numpy_do_not_put_the_blame_on_a_metric():
 
 
 def test_in_a_graph_too_large_to_watch_the_line_is_said_to_be_unknown(monkeypatch):
-    monkeypatch.setattr("errfinder.probe.history.graph.MOST_NODES", 50)
+    monkeypatch.setattr("errfinder.probe.history.passes.most_nodes", lambda: 50)
     (finding,) = findings_of("""
         out = model(x).exp()
         out += 1
@@ -435,8 +532,9 @@ def test_a_step_without_any_gradient_is_told_once():
     assert "argmax" in finding.lines[0].code
 
 
-def test_a_hook_that_clears_the_gradients_makes_no_idle_step():
+def test_a_warm_up_or_a_hook_that_clears_the_gradients_makes_no_idle_step():
     assert not findings_of("""
+        optimizer.step()
         optimizer.register_step_post_hook(lambda *_: optimizer.zero_grad())
         model(x).sum().backward()
         optimizer.step()

@@ -6,8 +6,10 @@ import io
 import math
 import signal
 import sys
+import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -95,6 +97,7 @@ PROGRAMS = {
             torch.__future__.set_swap_module_params_on_conversion(False)
         class Holder:
             convert = torch.from_numpy
+        pickle.dumps(torch.overrides.has_torch_function)
         array = Holder().convert(np.ones(2))
         result = copy.deepcopy(model).state_dict(), pickle.dumps(torch.from_numpy), array, vars(x.detach())
     """,
@@ -149,6 +152,20 @@ COMPILED_PROGRAMS = {
             torch.compile(forward, backend=backend)(x).backward()
             step()
         result = graphs, model.state_dict()
+    """,
+    "a layer that is built inside one graph, and attention in another thread": """
+        from concurrent.futures import ThreadPoolExecutor
+        torch._dynamo.reset()
+        built = torch.compile(lambda batch: nn.Softmax(1)(batch), backend="eager", fullgraph=True)(x)
+        torch.compile(lambda batch: nn.Sequential(nn.Linear(3, 3))(batch), backend="eager")(x)
+        net = nn.TransformerEncoder(nn.TransformerEncoderLayer(2, 2, 4, batch_first=True), 1).eval()
+        attend = torch.no_grad()(lambda: net(y[None], src_key_padding_mask=torch.arange(6)[None] > 2))
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(int).result()
+            wait = torch.compiler.disable(lambda: pool.submit(attend).result())
+            beside = torch.compile(lambda batch: batch.sin() + wait(), backend="eager")(y)
+            attention = torch.compile(nn.MultiheadAttention(3, 1).eval(), backend="eager", fullgraph=True)
+            result = built, beside, attention(x, x, x)[0].detach()
     """,
     "attention in one graph, and a whole step": """
         torch._dynamo.reset()
@@ -253,8 +270,21 @@ def test_random_programs_give_the_same_bits_and_the_same_errors(ops):
     assert watched == result_of(code)[0]
 
 
+def test_a_thread_with_a_small_stack_can_free_a_deep_graph():
+    def unroll():
+        state = weight = torch.ones(1, requires_grad=True)
+        for _ in range(9000):
+            state = state.neg()
+        state.backward()
+        return weight.grad.item()
+
+    with probe(), ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as stack:
+        stack.callback(threading.stack_size, threading.stack_size(512 * 1024))
+        assert pool.submit(unroll).result() == 1
+
+
 def test_torch_is_as_it_was_after_the_watch():
-    owners = (torch, torch.autograd, torch.autograd.graph, torch.overrides, nn.Module)
+    owners = (torch, torch._C, torch.autograd, torch.autograd.graph, torch.overrides, nn.Module)
     before, finders = [dict(vars(owner)) for owner in owners], list(sys.meta_path)
     with probe(), probe():
         nn.Linear(1, 1)(torch.ones(1)).backward()

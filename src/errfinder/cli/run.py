@@ -19,7 +19,16 @@ from errfinder.run.command import module_command, program_command
 from errfinder.run.findings import Findings
 from errfinder.run.program import Ending, run_program
 from errfinder.run.signals import die_by
-from errfinder.run.text import NEVER_REACHED, NO_OP, NO_PROBE, ending_rows, news_rows, note_row, to_stderr
+from errfinder.run.text import (
+    NEVER_REACHED,
+    NO_OP,
+    NO_PROBE,
+    TRY_EARLIER,
+    ending_rows,
+    news_rows,
+    note_row,
+    to_stderr,
+)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -43,12 +52,12 @@ def run(options: argparse.Namespace) -> int:
     if command.note:
         to_stderr([note_row(command.note)])
     ending = run_program(command.words, settings, findings.receive)
+    has_crash = findings.has_crash(ending.output, ending.was_stopped)
     with _faults_as_notes():
-        _conclude(ending, findings, settings, report)
+        _conclude(ending, has_crash, findings, settings, report)
     if ending.status < 0:
         die_by(-ending.status)
-    is_found = findings.has_silent_fault or findings.has_crash
-    return ending.status or int(options.strict and is_found)
+    return ending.status or int(options.strict and (has_crash or findings.has_silent_fault))
 
 
 @contextmanager
@@ -61,17 +70,23 @@ def _faults_as_notes() -> Iterator[None]:
 
 
 def _conclude(
-    ending: Ending, findings: Findings, settings: Settings, report: Callable[[SearchResult], None]
+    ending: Ending,
+    has_crash: bool,
+    findings: Findings,
+    settings: Settings,
+    report: Callable[[SearchResult], None],
 ) -> None:
     if note := _why_nothing_was_watched(findings.statuses, settings, ending):
         findings.receive(Status(NOTE, os.getpid(), note))
     if ending.was_stopped:
         to_stderr([note_row(f"stopped after step {settings.steps}, as --steps asks")])
     # After Ctrl-C, the user wants the prompt back.
-    has_failed = ending.status not in (0, -signal.SIGINT) or findings.has_crash
+    has_failed = ending.status not in (0, -signal.SIGINT) or has_crash
     result = (
         findings.after_failure(ending.output, ending.crashed_natively) if has_failed else findings.so_far()
     )
+    if settings.after > 1 and has_failed and any(not match.observed for match in result.matches[:1]):
+        result = result._replace(notes=(*result.notes, TRY_EARLIER))
     report(result)
     if has_failed and (rows := ending_rows(result, findings)):
         rank = f" on rank {os.environ['RANK']}" if "RANK" in os.environ else ""

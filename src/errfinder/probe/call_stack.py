@@ -49,6 +49,11 @@ class CallStack:
             depth += 1
         return self.outer(max(len(self.calls) - depth, 0))
 
+    def past_a_shared_helper(self, other: CallStack) -> CallStack:
+        """Where both are in one function that is called from two lines, this stack's call of it."""
+        is_shared = bool(self.calls and other.calls) and self.calls[0].code is other.calls[0].code
+        return self.parted_from(other) if is_shared and self.calls[1:] != other.calls[1:] else self
+
 
 NOWHERE = CallStack()
 # A loop comes by the same stacks again and again, and they are kept once. Code is slow to hash, so the key

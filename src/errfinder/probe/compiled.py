@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from .patches import Patch
@@ -52,11 +52,18 @@ def around_compiled_calls(dynamo: ModuleType, hook: Hook) -> Patch:
 def never_compile_the_probe(dynamo: ModuleType) -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith(f"{__package__}."):
-            own = [value for value in vars(module).values() if getattr(value, "__module__", "") == name]
+            own = [value for value in vars(module).values() if _module_of(value) == name]
             members = [one for kind in own if isinstance(kind, type) for one in vars(kind).values()]
             for function in own + members:
                 for code in _nested(getattr(getattr(function, "fget", function), "__code__", None)):
                     dynamo.skip_code(code)
+
+
+def _module_of(value: object) -> object:
+    """A function's `__module__` may be that of what it stands in for."""
+    return (
+        value.__globals__["__name__"] if isinstance(value, FunctionType) else getattr(value, "__module__", "")
+    )
 
 
 def _nested(code: object) -> Iterator[CodeType]:

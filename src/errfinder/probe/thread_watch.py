@@ -18,13 +18,13 @@ from .explain.failure import Failure
 from .history import History
 from .history.cuts import Cut
 from .history.ops import OpRecorder, tensors_in
-from .history.passes import IS_GRADIENT, BackwardCall, BackwardPass, Passes
+from .history.passes import BackwardCall, BackwardPass, Passes
 from .interruptions import is_interruption, raise_if_interruption
 from .lines import Part, finding_of
 from .messages import WATCHING, Finding
 from .mode import WatchMode
 from .outbox import Outbox, current_test
-from .torch_internals import Node, may_compute, nodes_made, put_on, take_off, unseen
+from .torch_internals import may_compute, nodes_made, number_of, put_on, take_off, unseen
 
 # A program may catch the same error in every step, as when it retries after running out of memory.
 MOST_ERRORS_FROM_ONE_LINE = 8
@@ -118,8 +118,7 @@ class ThreadWatch:
             if gradient is not None and not gradient.requires_grad:
                 self._history.cuts.mark(gradient, (Cut(cause, "grad", backward.call.stack),))
             elif gradient is not None and gradient.grad_fn is not None:
-                node: Node = gradient.grad_fn
-                node.metadata[IS_GRADIENT] = True
+                self._passes.gradients.append(number_of(gradient.grad_fn))
 
     def _op_failed(self, error: Exception, args: tuple[Any, ...]) -> None:
         def explain() -> Finding | None:

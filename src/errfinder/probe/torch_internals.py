@@ -23,6 +23,7 @@ number_of: Callable[[Node], int] = operator.methodcaller("_sequence_nr")
 # Inside it, no mode and no tensor subclass sees what the probe reads.
 unseen: Callable[[], Any] = _C.DisableTorchFunction
 is_transformed: Callable[[], bool] = _C._are_functorch_transforms_active
+torch_has_torch_function: Callable[[Any], bool] = _C._has_torch_function
 is_autocasting: Callable[[], bool] = _C._is_any_autocast_enabled
 is_jit_tracing: Callable[[], bool] = _C._is_tracing
 is_dynamo_compiling: Callable[[], bool] = torch.compiler.is_dynamo_compiling
@@ -51,6 +52,10 @@ def forward_code_of(node: Node) -> CodeType | None:
     """For the node of a custom Function."""
     forward = getattr(getattr(node, "_forward_cls", None), "forward", None)
     return getattr(forward, "__code__", None)
+
+
+def exponent_of(power: Node) -> float:
+    return float(power._saved_exponent.real)
 
 
 def version_of(tensor: Tensor) -> int:
@@ -100,11 +105,6 @@ def parameters_reduced_by(wrapper: Any) -> int:
 
 def make_known_to_torchscript(has_torch_function: Callable[..., bool]) -> None:
     torch.jit._builtins._register_builtin(has_torch_function, "aten::has_torch_function")
-    # TorchScript keeps only its id.
-    _known_to_torchscript.append(has_torch_function)
-
-
-_known_to_torchscript: list[object] = []
 
 
 def stop_compiling(dynamo: Any) -> None:
@@ -113,6 +113,10 @@ def stop_compiling(dynamo: Any) -> None:
         dynamo._set_stance(dynamo.DynamoStance("force_eager"))
     else:
         dynamo.config.disable = True
+
+
+def modes() -> list[TorchFunctionMode]:
+    return [_C._get_function_stack_at(at) for at in range(_function_modes())]
 
 
 def take_off(mode: TorchFunctionMode) -> bool:

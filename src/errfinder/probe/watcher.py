@@ -11,7 +11,10 @@ from types import ModuleType
 from typing import Any
 
 import torch
-from torch.nn.modules.module import register_module_parameter_registration_hook
+from torch.nn.modules.module import (
+    register_module_module_registration_hook,
+    register_module_parameter_registration_hook,
+)
 from torch.optim import Optimizer
 from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
@@ -20,6 +23,7 @@ from .after_import import AfterImport
 from .call_stack import frames_from, here
 from .checks.running_checks import RunningChecks
 from .compiled import around_compiled_calls, never_compile_the_probe
+from .fast_paths import has_torch_function
 from .history import History
 from .messages import TRAINING, WATCHING
 from .outbox import Outbox
@@ -42,6 +46,7 @@ class Watcher:
         self._threads = _PerThread()
         self._is_waiting = settings.after > 1
         self._is_stopped = False
+        self._other_threads: set[int] = set()
         self._in_step: set[int] = set()
         self._undo: list[Callable[[], object]] = []
 
@@ -49,12 +54,12 @@ class Watcher:
         steps = self._history.steps
         self._outbox.step = lambda: steps.done + 1 if steps.done or internals.nodes_made() else None
         self._history.layers.sees_all_uses = not self._is_waiting
-        self._fast_paths = self._replace(torch.overrides, "has_torch_function", self._keeping_fast_paths)
+        self._fast_paths = self._replace(torch.overrides, "has_torch_function", lambda _: has_torch_function)
         for module in internals.ENGINE_MODULES:
             self._replace(module, internals.ENGINE, self._watching_backward)
-        self._replace(torch.nn.Module, "__init__", self._noting_layers)
         self._replace(threading.Thread, "_bootstrap_inner", self._watching_threads)
         self._undo += [
+            register_module_module_registration_hook(self._layer_attached).remove,
             register_module_parameter_registration_hook(self._parameter_built).remove,
             register_optimizer_step_pre_hook(self._before_step).remove,
             register_optimizer_step_post_hook(self._after_step).remove,
@@ -92,13 +97,16 @@ class Watcher:
     def _watching_threads(self, run: Callable[[threading.Thread], None]) -> Callable[..., None]:
         def run_watched(thread: threading.Thread) -> None:
             # Python kills a daemon thread at exit, and torch may deadlock if a mode is still on it.
-            watch = None if thread.daemon or self._is_stopped else self._watch_this_thread()
+            if thread.daemon or self._is_stopped:
+                return run(thread)
+            watch = self._watch_this_thread()
+            self._other_threads.add(id(thread))
             try:
-                run(thread)
+                return run(thread)
             finally:
-                if watch:
-                    watch.stop()
-                    self._history.made_elsewhere(internals.nodes_made())
+                watch.stop()
+                self._other_threads.discard(id(thread))
+                self._history.made_elsewhere(internals.nodes_made())
 
         return run_watched
 
@@ -107,30 +115,10 @@ class Watcher:
         if any(frame.f_code.co_filename.endswith("dataloader.py") for frame in frames_from(sys._getframe())):
             self.stop()
 
-    def _keeping_fast_paths(self, has_torch_function: Callable[[Any], bool]) -> Callable[[Any], bool]:
-        """Attention layers leave their fused kernels under any mode, and would then give other numbers."""
-
-        def without_our_mode(arguments: Any) -> bool:
-            watch = None if is_dynamo_compiling() else self._threads.watch
-            if not watch or not internals.take_off(watch.mode):
-                return has_torch_function(arguments)
-            try:
-                return has_torch_function(arguments)
-            finally:
-                internals.put_on(watch.mode)
-
-        internals.make_known_to_torchscript(without_our_mode)
-        return without_our_mode
-
-    def _noting_layers(self, init: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(init)
-        def init_and_note(layer: torch.nn.Module, /, *args: Any, **kwargs: Any) -> None:
-            init(layer, *args, **kwargs)
-            if not is_dynamo_compiling():
-                with self._outbox.guarding("noting a layer"):
-                    self._history.layers.layer_built(layer)
-
-        return init_and_note
+    def _layer_attached(self, parent: torch.nn.Module, _name: str, layer: torch.nn.Module | None) -> None:
+        if not is_dynamo_compiling():
+            with self._outbox.guarding("noting a layer"):
+                self._history.layers.layer_attached(parent, layer)
 
     def _parameter_built(self, layer: torch.nn.Module, name: str, _parameter: object) -> None:
         if not is_dynamo_compiling():
@@ -149,12 +137,12 @@ class Watcher:
         watch = self._threads.watch
         if not watch or watch.is_in_compiled_code:
             return lambda: None
-        # Dynamo knows the original by its identity.
-        was_patched = self._fast_paths.remove()
+        # Dynamo knows the original by its identity. But another thread's attention needs the stand-in.
+        was_removed = not self._other_threads and self._fast_paths.remove()
         leave_thread = watch.enter_compiled()
 
         def leave() -> None:
-            if was_patched:
+            if was_removed:
                 self._fast_paths.put_back()
             leave_thread()
             self._end_waiting_if_due()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
@@ -10,6 +11,9 @@ from errfinder.lookup.result import Match, SearchResult, Unknown
 from errfinder.probe.messages import FATAL, NOTE, PASSED_ON, RAISED, SILENT, Finding, Message, Status
 from errfinder.probe.outbox import current_test
 from errfinder.run.matches import placed, result_of
+
+# How Python opens the traceback of a thread or of a `multiprocessing.Process`.
+WORKER_DIED = re.compile(r"^(Exception in thread |Process \S+:\s*$)", re.MULTILINE)
 
 
 class Findings:
@@ -46,10 +50,14 @@ class Findings:
     def has_silent_fault(self) -> bool:
         return bool(self._of_kind(SILENT))
 
-    @property
-    def has_crash(self) -> bool:
-        """A shell script goes on after one, and may exit with 0. A test may well start a failing process."""
-        return any(not finding.test for finding in self._of_kind(FATAL))
+    def has_crash(self, output: str, was_stopped: bool) -> bool:
+        """Whether something that trained died of an exception, though the command may have gone on."""
+        # A passing test may well start a failing process. But pytest that is stopped cannot tell of failures.
+        if any(was_stopped or not finding.test for finding in self._of_kind(FATAL)):
+            return True
+        worker_died = WORKER_DIED.search(output)
+        printed = output[worker_died.start() :] if worker_died else ""
+        return any(one.lines and not one.test and one.message in printed for one in self._of_kind(RAISED))
 
     def result_of(self, finding: Finding) -> SearchResult:
         if finding not in self._results:

@@ -118,10 +118,14 @@ def _kill(processes: list[psutil.Process]) -> None:
 
 def _terminate(processes: list[psutil.Process]) -> None:
     """A shell that dies of a signal does not tell its children. None is killed: it may be saving a model."""
+    told = []
     for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.terminate()
-    _wait_for(processes)
+        # One in a group of its own was started to outlive the program.
+        with contextlib.suppress(psutil.Error, OSError):
+            if os.getpgid(process.pid) == os.getpgrp():
+                process.terminate()
+                told.append(process)
+    _wait_for(told)
 
 
 def _wait_for(processes: list[psutil.Process]) -> None:

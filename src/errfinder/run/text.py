@@ -17,6 +17,7 @@ NO_PROBE = (
     "nothing was watched: no Python 3.9 or later imported torch with errfinder's folder on its PYTHONPATH. "
     "A script that sets PYTHONPATH must keep what is in it, and Python's -E, -I and -S leave it out"
 )
+TRY_EARLIER = "The fault may have begun before the watch did: try a lower number for --after"
 NO_OP = "nothing was watched: no process that errfinder reached ran an op of torch"
 NEVER_REACHED = "nothing was watched: the program ended before the backward that --after names"
 

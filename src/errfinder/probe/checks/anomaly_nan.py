@@ -15,7 +15,7 @@ from ..history.passes import BackwardPass
 from ..lines import Part, finding_of
 from ..messages import Finding
 from ..names import Names, quoted
-from ..torch_internals import Node
+from ..torch_internals import Node, exponent_of
 from ..values import are_finite, has_non_finite_element, non_finite_value, total_of
 from .check import Check
 
@@ -64,17 +64,22 @@ class AnomalyNan(Check):
         name = quoted(Names().of_tensor(spoiled[0]), "a parameter")
         gave = f"first gave the {origin.value}" if origin.value else "may have given the NaN or infinity"
         note = f"made {name_of(node)}, whose backward {gave} that reached {name}"
-        is_loss_finite = are_finite(map(total_of, backward.losses))
-        if not is_loss_finite:
+        is_from_forward = True
+        if not are_finite(map(total_of, backward.losses)):
             note += ". The loss was not finite either, so the fault may lie earlier in forward"
+        elif _has_a_finite_slope(node):
+            note += ". It does so only after an overflow, or on a NaN or infinity from earlier in forward"
+        else:
+            is_from_forward = False
         made = Part("forward", ops.log.made_at(node), note, is_the_op=True)
         is_only_source = backward.is_thorough or _count_sources(backward) == 1
-        finding = finding_of(
-            ERROR_ID, "", [made], sure=is_loss_finite and bool(origin.value) and is_only_source
+        sure = not is_from_forward and bool(origin.value) and is_only_source
+        # The causes are ranked as if anomaly mode had stopped here. A node that only passed it on is no clue.
+        clue = "Backward" if is_from_forward else name_of(node)
+        return finding_of(ERROR_ID, "", [made], sure)._replace(
+            message=f"{name_of(node)} gave a gradient that is not finite",
+            traceback=f"RuntimeError: Function '{clue}' returned nan values in its 0th output.",
         )
-        # The causes are ranked as if anomaly mode had stopped at this node.
-        stop = f"RuntimeError: Function '{name_of(node)}' returned nan values in its 0th output."
-        return finding._replace(message=f"{name_of(node)} gave a gradient that is not finite", traceback=stop)
 
     def _is_a_scalers_overflow(self, backward: BackwardPass, ops: OpRecorder, spoiled: list[Tensor]) -> bool:
         if ops.scaling and self.history.steps.passes - ops.scaling.passes_before <= PASSES_AFTER_SCALING:
@@ -83,6 +88,14 @@ class AnomalyNan(Check):
         is_scaled = any(name_of(root).startswith("Mul") for root in backward.graph.roots)
         in_half = any(tensor.dtype is torch.float16 for tensor in spoiled)
         return is_scaled and in_half and self._bad_passes < PASSES_TO_SETTLE
+
+
+def _has_a_finite_slope(node: Node) -> bool:
+    """Wherever its inputs are finite."""
+    kind = type(node).__name__
+    if kind == "PowBackward0":
+        return exponent_of(node) >= 1
+    return kind in WELL_BEHAVED or kind.startswith(("MseLoss", "SmoothL1Loss", "HuberLoss", "Abs"))
 
 
 def _count_sources(backward: BackwardPass) -> int:

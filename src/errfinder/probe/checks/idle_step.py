@@ -30,7 +30,8 @@ class IdleStep(Check):
     def after_step(self, optimizer: Optimizer) -> Finding | None:
         # A closure brings gradients during the step, and some optimizers move the weights without any.
         before = self._versions_before.get(optimizer)
-        if before is None or before != _versions_without_gradient(optimizer):
+        # A step before any backward only sets up the optimizer or quiets a scheduler.
+        if not self.history.steps.passes or before is None or before != _versions_without_gradient(optimizer):
             return None
         parts = [Part("step", here(), "stepped an optimizer none of whose parameters has a gradient")]
         if self.history.cuts.revived:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from ..history.graph import MOST_NODES
 from ..lines import Part, finding_of
 from ..messages import Finding
 from ..torch_internals import number_of
@@ -35,7 +34,8 @@ def explain_backward(failure: Failure) -> Finding:
 def _with_doubts(finding: Finding, failure: Failure) -> Finding:
     backward = failure.backward
     if not backward.graph.is_whole and not (finding.sure and finding.lines):
-        remark = f"The graph has over {MOST_NODES:,} nodes, too many to watch safely, so its line is unknown"
+        limit = backward.graph.limit
+        remark = f"The graph has over {limit:,} nodes, too many to watch safely, so its line is unknown"
         return finding._replace(sure=False, remark=remark)
     # Each thread numbers its own nodes, so this one's line may be that of another with the same number.
     if backward.node is not None and number_of(backward.node) < failure.history.most_nodes_of_another_thread:

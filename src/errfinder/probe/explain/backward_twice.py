@@ -18,13 +18,17 @@ def explain(failure: Failure) -> Finding | None:
     earlier = None if node is None else failure.passes.last_call(node)
     if not earlier:
         return _explain_unseen_pass(failure)
-    cause, parts = _cause(failure, earlier, SharedGraph(failure, earlier))
-    return finding_of(ERROR_ID, cause, parts, sure=failure.backward.graph.is_whole)
+    shared = SharedGraph(failure, earlier)
+    cause, parts = _cause(failure, earlier, shared)
+    # A state may be kept by a line that the source does not show, such as a hook's.
+    is_guess = cause == "carried-state" and parts[0].role != "stored" and not shared.feeds_itself_once_a_step
+    return finding_of(ERROR_ID, cause, parts, sure=failure.backward.graph.is_whole and not is_guess)
 
 
 def _cause(failure: Failure, earlier: BackwardCall, shared: SharedGraph) -> tuple[str, list[Part]]:
     call = "autograd.grad" if earlier.is_grad else "backward"
-    first = Part("first-backward", earlier.stack, f"ran the first {call}, which freed the shared part")
+    first_at = earlier.stack.past_a_shared_helper(failure.backward.call.stack)
+    first = Part("first-backward", first_at, f"ran the first {call}, which freed the shared part")
     if earlier.is_grad and not shared.same_call:
         return "grad-then-backward", [first, shared.made()]
     if shared.was_a_loss and not shared.users and not _in_one_function(earlier, failure.backward.call):
@@ -48,7 +52,8 @@ def _cause(failure: Failure, earlier: BackwardCall, shared: SharedGraph) -> tupl
         used_at = shared.first_used_at.parted_from(shared.made_at)
         used = Part("undetached", used_at, "gave the first loss the shared tensor without detach()")
         return "undetached-generator", [used, shared.made(), first]
-    return "two-losses", [first, shared.made()]
+    again = [Part("used", failure.made_at(user), "used it in the second loss") for user in shared.users[:1]]
+    return "two-losses", [first, shared.made(), *again]
 
 
 def _in_one_function(first: BackwardCall, second: BackwardCall) -> bool:

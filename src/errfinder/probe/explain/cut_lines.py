@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from ..call_stack import Call, CallStack
 from ..history.cuts import GUESSED, Cut
 from ..lines import Part
-from ..source import Span, statements_around
+from ..source import Span, statements_around, text_of
 
 NOTES = {
     "grad-disabled": "turned the graph off ({op}) for ops that lead to this loss",
@@ -21,6 +21,8 @@ NOTES = {
     "constant-derivative": "took a gradient that is a constant, so it has no derivative to take",
     "constant-loss": "made the constant that is used as the loss",
 }
+# As in `w = w - rate * w.grad`, where the block without grad is right.
+BY_HAND = re.compile(r"([\w.]+) *= *.*\b\1\.grad\b")
 SWITCHING = re.compile(r"\b(no_grad|inference_mode|set_grad_enabled)\b")
 
 
@@ -30,7 +32,12 @@ def parts_of(cuts: Iterable[Cut]) -> list[Part]:
         note = NOTES[cut.cause].format(op=cut.op.strip("_"))
         if cut.strength == GUESSED:
             note = "took a value out of the graph, which may be that one"
-        if cut.cause == "grad-disabled":
+        if cut.cause == "grad-disabled" and cut.stack.calls and BY_HAND.match(text_of(cut.stack.calls[0])):
+            note = (
+                "made a new tensor without grad in place of the weight. An update must write into the weight"
+            )
+            parts.append(Part("cut", cut.stack, note))
+        elif cut.cause == "grad-disabled":
             parts += _switch_of(cut, note)
         else:
             parts.append(Part("cut", cut.stack, note, is_the_op=True))

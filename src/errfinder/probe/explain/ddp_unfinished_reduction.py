@@ -62,11 +62,11 @@ def _wrapper_in(error: Exception) -> DistributedDataParallel | None:
 
 def _reduced_by(wrapper: DistributedDataParallel, history: History) -> list[Missed]:
     """In the order in which DDP numbers them: those that required grad when it wrapped the model."""
-    wrapped_as = history.layers.order_of(wrapper)
+    earlier_wrappers = history.layers.wrappers_before(wrapper)
     reduced = []
     for name, parameter in wrapper.module.named_parameters():
         flag = history.cuts.flags.get(parameter)
-        is_frozen_since = flag and wrapped_as and flag.layers_before >= wrapped_as
+        is_frozen_since = flag and earlier_wrappers is not None and flag.wrappers_before > earlier_wrappers
         if (parameter.requires_grad or is_frozen_since) and name not in wrapper.parameters_to_ignore:
             path, _, own_name = name.rpartition(".")
             layer = wrapper.module.get_submodule(path)

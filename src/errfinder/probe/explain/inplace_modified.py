@@ -15,11 +15,13 @@ from ..names import Names, quoted
 from ..source import text_of
 from ..torch_internals import Node, number_of, peek, saved_by, version_of
 from .failure import Failure
+from .in_place_layer import calls_that_may_have_built
 from .shared_graph import SharedGraph
 from .stores import where_named
 
 ERROR_ID = "inplace-modified"
 MESSAGE = r"modified by an inplace operation[\s\S]* is at version (\d+); expected version (\d+)"
+MOST_BUILDING_LINES = 4
 RESHAPING = ("unsqueeze_", "squeeze_", "transpose_", "t_", "swapaxes_", "swapdims_", "as_strided_", "resize_")
 ASSIGNING = ("__setitem__", "index_put_", "scatter_", "index_copy_")
 
@@ -45,13 +47,15 @@ def explain(failure: Failure) -> Finding | None:
     wrote = Part("overwrote", write.stack, f"overwrote {what}", is_the_op=True)
     if write.op == STEP:
         is_the_step = bool(write.stack.calls) and "step" in text_of(write.stack.calls[0])
-        wrote = wrote._replace(note=f"{wrote.note} in the optimizer's step", is_the_op=not is_the_step)
+        stack = write.stack.past_a_shared_helper(failure.backward.call.stack)
+        wrote = Part("overwrote", stack, f"{wrote.note} in the optimizer's step", is_the_op=not is_the_step)
     parts = [wrote, Part("saved", saved_at, f"saved it for {name_of(node)}")]
     if retained := _retained_graph(failure):
         return finding_of(ERROR_ID, "retained-graph", retained + parts)
     if cause == "optimizer-step":
         return finding_of(ERROR_ID, cause, _forward_across(failure, write) + parts)
-    return finding_of(ERROR_ID, cause, _layer_of(failure, write, names) + parts)
+    built = _layer_of(failure, write, names)
+    return finding_of(ERROR_ID, cause, built + parts, sure=len(built) < 2 and not write.follows_forgotten)
 
 
 def _spoiled_tensor(node: Node, version: int, message: str) -> Tensor | None:
@@ -114,9 +118,9 @@ def _forward_across(failure: Failure, write: Write) -> list[Part]:
 
 def _layer_of(failure: Failure, write: Write, names: Names) -> list[Part]:
     layer = write.layer() if write.layer else None
-    built_at = failure.history.layers.built_at(layer) if layer is not None else None
-    if not built_at or not built_at.calls:
+    if layer is None:
         return []
-    name = quoted(names.of_id(id(layer)), "the layer")
-    note = f"built {name}, a {type(layer).__name__}, with inplace=True"
-    return [Part("built", built_at, note, is_the_op=True)]
+    calls = calls_that_may_have_built(layer, write.stack, failure.history.layers)
+    name, built = quoted(names.of_id(id(layer)), "the layer"), "may have built" if calls[1:] else "built"
+    note = f"{built} {name}, a {type(layer).__name__}, with inplace=True"
+    return [Part("built", stack, note, span) for stack, span in calls[:MOST_BUILDING_LINES]]

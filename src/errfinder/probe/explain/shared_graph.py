@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from ..call_stack import NOWHERE, CallStack
 from ..history.graph import is_leaf, name_of
 from ..history.passes import BackwardCall
@@ -51,6 +53,10 @@ class SharedGraph:
         return [name_of(node) for node in self._from_the_same_line(self._fresh)].count(name_of(self.node)) > 1
 
     @property
+    def feeds_itself_once_a_step(self) -> bool:
+        return self.is_recurrent and not self.is_made_in_a_loop
+
+    @property
     def was_a_loss(self) -> bool:
         return self._failure.passes.last_user(self.node) is None
 
@@ -77,8 +83,16 @@ class SharedGraph:
 
     def stored(self, note: str, in_a_collection: bool = False) -> list[Part]:
         """The line that keeps the tensor for a later step, where the source shows one."""
-        if found := store_after(self.made_at, self._backward.call.stack, in_a_collection):
-            return [Part("stored", found.stack, note, found.span)]
+        for made_at in (*self._left_over_at(), self.made_at):
+            if found := store_after(made_at, self._backward.call.stack, in_a_collection):
+                return [Part("stored", found.stack, note, found.span)]
         # A running average reads its old value on the line that stores the new one.
         used_at = (self._failure.made_at(user) for user in self.users if not in_a_collection)
         return [Part("stored", stack, note) for stack in used_at if is_store(stack)][:1]
+
+    def _left_over_at(self) -> list[CallStack]:
+        """Where the last step went on from the shared tensor, beside its loss, as an average does."""
+        end = self._failure.passes.nodes_of_earlier_steps(self._backward.call)
+        older = sorted((node for node in self._fresh if number_of(node) < end), key=number_of, reverse=True)
+        on_the_way = (node for node in older if self.node in self._graph.walk([node], self._is_fresh))
+        return [self._failure.made_at(node) for node in itertools.islice(on_the_way, 1)]

@@ -105,7 +105,8 @@ def _kept_value(statement: ast.stmt, in_a_collection: bool) -> ast.expr | None:
         return value
     if isinstance(statement, ast.Expr) and isinstance(value, ast.Call):
         called = getattr(value.func, "attr", None) or getattr(value.func, "id", None)
-        if called in SETTERS or (in_a_collection and called in COLLECTORS):
+        is_in_place = isinstance(value.func, ast.Attribute) and value.func.attr.endswith("_")
+        if called in SETTERS or is_in_place or (in_a_collection and called in COLLECTORS):
             return value
     return None
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from torch import Tensor
 
 from ..history.graph import name_of
-from ..history.passes import IS_GRADIENT
 from ..lines import Part, finding_of
 from ..messages import Finding
 from ..names import Names, quoted
@@ -47,7 +46,7 @@ def explain(failure: Failure) -> Finding | None:
     if cuts := [cut for number, cuts in failure.ops.cut_inputs if number in numbers for cut in cuts]:
         # What lay behind a cut is gone, so nothing shows that it was this input.
         return finding_of(ERROR_ID, "graph-cut", parts_of(cuts) + parts, sure=False)
-    if any(IS_GRADIENT in node.metadata for node in graph.inner):
+    if not numbers.isdisjoint(failure.passes.gradients):
         return finding_of(ERROR_ID, "constant-derivative", parts)
     return finding_of(ERROR_ID, "", parts, sure=False)
 

@@ -21,6 +21,7 @@ CUTS_KEPT, ESCAPES_KEPT, NUMBERS_COMPARED = 4, 64, 64
 DETACHING = frozenset({"detach", "detach_", "data", "tensor", "new_tensor", "__deepcopy__"})
 ESCAPING = frozenset({"item", "tolist", "numpy", "__float__", "__array__"})
 REBUILDING = frozenset({"tensor", "as_tensor", "asarray", "new_tensor", "scalar_tensor"})
+LOSSES = ("_loss", "cross_entropy", "cross_entropy_with_logits", "kl_div")
 # How much a cut explains. A frozen layer or a constant often stands beside the real fault.
 CERTAIN, FROZEN, GUESSED, CONSTANT = 3, 2, 1, 0
 
@@ -42,11 +43,11 @@ class Cut(NamedTuple):
 
 
 class Flag(NamedTuple):
-    """Where `requires_grad` was set, and how many nodes and layers had been made by then."""
+    """Where `requires_grad` was set, and how many nodes and DDP wrappers had been made by then."""
 
     stack: CallStack
     nodes_before: int
-    layers_before: int
+    wrappers_before: int
 
 
 class Op(NamedTuple):
@@ -115,6 +116,8 @@ class Cuts:
             is_number = (output.numel() == 1) is True
             return rebuilt or ((Cut("constant-loss", name, op.stack, CONSTANT),) if is_number else ())
         # The last frozen layer is the one that should have trained, so it goes before the earlier ones.
+        if name.endswith(LOSSES) and len(inputs) > 1:
+            return _of_a_loss(*(self.of(one) or self._from_numpy(one, op.stack) for one in inputs[:2]))
         if Parameter in map(type, inputs):
             inputs = sorted(inputs, key=lambda tensor: type(tensor) is not Parameter)
         each = [self.of(tensor) or self._from_numpy(tensor, op.stack) for tensor in inputs]
@@ -184,6 +187,11 @@ class Cuts:
 
 def takes_only_a_shape(op: str) -> bool:
     return op.endswith("_like") or (op.startswith("new_") and op != "new_tensor")
+
+
+def _of_a_loss(prediction: tuple[Cut, ...], target: tuple[Cut, ...]) -> tuple[Cut, ...]:
+    """A target is meant to have no history. It still counts as a guess, since the two are often swapped."""
+    return _merged((*prediction, *_as_guesses(target)))
 
 
 def _is_round_trip(stack: CallStack) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 
 from ..torch_internals import Node
@@ -12,30 +13,34 @@ LEAF = "AccumulateGrad"
 STACK_BYTES_PER_NODE, USUAL_STACK_BYTES, WINDOWS_STACK_BYTES = 800, 8_000_000, 2_000_000
 
 
-def _stack_bytes() -> int:
+def most_nodes() -> int:
+    """How many may be touched in this thread."""
+    limits = [USUAL_STACK_BYTES]
     if sys.platform == "win32":
-        return WINDOWS_STACK_BYTES
-    import resource
+        limits.append(WINDOWS_STACK_BYTES)
+    else:
+        import resource
 
-    limit = resource.getrlimit(resource.RLIMIT_STACK)[0]
-    return USUAL_STACK_BYTES if limit == resource.RLIM_INFINITY else min(limit, USUAL_STACK_BYTES)
-
-
-MOST_NODES = _stack_bytes() // STACK_BYTES_PER_NODE
+        limits.append(resource.getrlimit(resource.RLIMIT_STACK)[0])
+    if threading.get_ident() != threading.main_thread().ident:
+        # To read the size resets it.
+        limits.append(threading.stack_size())
+        threading.stack_size(limits[-1])
+    return min(limit for limit in limits if limit > 0) // STACK_BYTES_PER_NODE
 
 
 class Graph:
     """The nodes nearest to the roots. `is_whole` is false where there are more than may be touched."""
 
-    def __init__(self, roots: list[Node]) -> None:
-        self.roots = roots
+    def __init__(self, roots: list[Node], limit: int) -> None:
+        self.roots, self.limit = roots, limit
         # For each node, where each of its gradients goes. That is None for an input without history.
         self.edges: dict[Node, list[Node]] = {}
         # For each node but the roots, one that uses its output.
         self.users: dict[Node, Node] = {}
         edges, users, waiting = self.edges, self.users, list(dict.fromkeys(roots))
         for node in waiting:
-            if len(waiting) > MOST_NODES:
+            if len(waiting) > limit:
                 break
             following = edges[node] = [edge[0] for edge in node.next_functions]
             for other in following:
@@ -44,7 +49,7 @@ class Graph:
                     waiting.append(other)
         self.leaves = [node for node in edges if type(node).__name__ == LEAF]
         self.inner = [node for node in edges if type(node).__name__ != LEAF]
-        self.is_whole = len(waiting) <= MOST_NODES
+        self.is_whole = len(waiting) <= limit
 
     def inputs_of(self, node: Node) -> list[Node]:
         return [other for other in self.edges.get(node, ()) if other is not None]

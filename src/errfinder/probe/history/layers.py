@@ -1,4 +1,4 @@
-"""Where layers and parameters were built, and under DDP where each parameter was last used."""
+"""Where layers were put into a model and parameters were built, and under DDP where each was last used."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import weakref
 from typing import NamedTuple
 
 import torch
+from torch.nn import Module
 
 from ..call_stack import NOWHERE, CallStack, here
 from .notes import Notes, TensorNotes, memory_of
 
 
-class Layer(NamedTuple):
-    built_at: CallStack
-    order: int
-    parameters_built_at: dict[str, CallStack]
+class Attachment(NamedTuple):
+    """The first time that a layer became part of another."""
+
+    stack: CallStack
+    parent: weakref.ref[Module]
 
 
 class Use(NamedTuple):
@@ -24,41 +26,29 @@ class Use(NamedTuple):
 
 class Layers:
     def __init__(self) -> None:
-        self._layers: Notes[Layer] = Notes()
+        self.attachments: Notes[Attachment] = Notes()
+        self._parameters: Notes[dict[str, CallStack]] = Notes()
+        # Every DistributedDataParallel, in the order in which they were built.
+        self.ddp_wrappers: list[weakref.ref[Module]] = []
         self.uses: TensorNotes[Use] = TensorNotes()
-        self.ddp_wrappers: list[weakref.ref[torch.nn.Module]] = []
         # It does not in compiled code, nor before the pass that --after names.
         self.sees_all_uses = True
-        # Counts layers as they are built, so that other events can say whether they came later.
-        self.built = 0
 
-    def layer_built(self, layer: torch.nn.Module) -> None:
-        self.built += 1
-        self._layers.set(layer, Layer(here(), self.built, {}))
-        if isinstance(layer, torch.nn.parallel.DistributedDataParallel):
-            self.ddp_wrappers = [*(one for one in self.ddp_wrappers if one() is not None), weakref.ref(layer)]
+    def layer_attached(self, parent: Module, layer: Module | None) -> None:
+        if layer is not None and not self.attachments.get(layer):
+            self.attachments.set(layer, Attachment(here(), weakref.ref(parent)))
+        if isinstance(parent, torch.nn.parallel.DistributedDataParallel):
+            self.ddp_wrappers.append(weakref.ref(parent))
+
+    def parameter_built(self, layer: Module, name: str) -> None:
+        self._parameters.set(layer, {name: here(), **(self._parameters.get(layer) or {})})
+
+    def parameter_built_at(self, layer: Module, name: str) -> CallStack:
+        return (self._parameters.get(layer) or {}).get(name, NOWHERE)
+
+    def wrappers_before(self, wrapper: Module) -> int | None:
+        return next((at for at, one in enumerate(self.ddp_wrappers) if one() is wrapper), None)
 
     def is_buffer_under_ddp(self, tensor: torch.Tensor) -> bool:
         wrappers = (wrapper for one in self.ddp_wrappers if (wrapper := one()) is not None)
         return any(memory_of(one) is memory_of(tensor) for wrapper in wrappers for one in wrapper.buffers())
-
-    def parameter_built(self, layer: torch.nn.Module, name: str) -> None:
-        if known := self._layers.get(layer):
-            known.parameters_built_at.setdefault(name, here())
-
-    def order_of(self, layer: torch.nn.Module) -> int | None:
-        known = self._layers.get(layer)
-        return known.order if known else None
-
-    def built_at(self, layer: torch.nn.Module) -> CallStack:
-        """The line that builds the layer, past the `__init__` of its own class if that is the user's."""
-        known = self._layers.get(layer)
-        stack = known.built_at if known else NOWHERE
-        own = [getattr(vars(base).get("__init__"), "__code__", None) for base in type(layer).__mro__]
-        while stack.calls and stack.calls[0].code in own:
-            stack = stack.outer()
-        return stack
-
-    def parameter_built_at(self, layer: torch.nn.Module, name: str) -> CallStack:
-        known = self._layers.get(layer)
-        return known.parameters_built_at.get(name, NOWHERE) if known else NOWHERE

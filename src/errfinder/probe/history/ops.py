@@ -205,7 +205,7 @@ class OpRecorder:
 
     def _flag_set(self, tensor: Tensor, earlier: tuple[Cut, ...], stack: CallStack) -> None:
         cuts = self._cuts
-        cuts.flags.set(tensor, Flag(stack, nodes_made(), self._history.layers.built))
+        cuts.flags.set(tensor, Flag(stack, nodes_made(), len(self._history.layers.ddp_wrappers)))
         if tensor.requires_grad and not isinstance(tensor, Parameter) and (tensor.numel() == 1) is True:
             cuts.revived = stack, earlier
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from array import array
+from collections import deque
 from typing import Any, NamedTuple, Optional
 
 from torch import Tensor
@@ -13,7 +14,7 @@ from ..call_stack import CallStack
 from ..interruptions import raise_if_interruption
 from ..torch_internals import SHOWS_UNPACK_HOOKS, Node, current_node, nodes_made, number_of, unseen
 from ..values import total_of, total_or_itself
-from .graph import Graph
+from .graph import Graph, most_nodes
 from .node_kinds import PASSING_ON, PLAIN
 from .node_log import NODES_KEPT
 
@@ -22,7 +23,7 @@ from .node_log import NODES_KEPT
 THOROUGH_PASSES, SMALL_GRAPH = 3, 64
 SECONDS_FOR_A_NODE, SHARE_OF_A_STEP = 25e-6, 0.15
 NO_NODE = -1
-IS_GRADIENT = "errfinder: is a gradient"
+GRADIENTS_KEPT = 256
 Gradients = tuple[Optional[Tensor], ...]
 
 
@@ -115,12 +116,15 @@ class Passes:
         self._calls: list[BackwardCall | None] = []
         self._thorough_passes_left = THOROUGH_PASSES
         self._last_ended = time.perf_counter()
-        self._graphs_outgrow_the_limit = False
+        self._most_nodes, self._graphs_outgrow_the_limit = most_nodes(), False
+        # The numbers of the last nodes that `autograd.grad` gave as gradients.
+        self.gradients: deque[int] = deque(maxlen=GRADIENTS_KEPT)
+        self._nodes_before_last = 0
 
     def begin(self, call: BackwardCall, losses: list[Tensor], wanted: list[Tensor]) -> BackwardPass:
         seconds_of_forward = time.perf_counter() - self._last_ended
         roots = [] if self._graphs_outgrow_the_limit else [one.grad_fn for one in losses]
-        graph = Graph([root for root in roots if root is not None])
+        graph = Graph([root for root in roots if root is not None], self._most_nodes)
         graph.is_whole &= not self._graphs_outgrow_the_limit
         # A graph that lives on would have more of its nodes touched in every pass.
         if not graph.is_whole and (call.retains or any(map(self.last_call, graph.inner))):
@@ -147,7 +151,11 @@ class Passes:
             number, user = number_of(node), users_in_graph.get(node)
             at = number % NODES_KEPT
             numbers[at], users[at], calls[at] = number, NO_NODE if user is None else number_of(user), call
-        self._last_ended = time.perf_counter()
+        self._last_ended, self._nodes_before_last = time.perf_counter(), nodes_made()
+
+    def nodes_of_earlier_steps(self, call: BackwardCall) -> int:
+        """Nodes with a lower number were made before this line last ran. It is 0 if another ran since."""
+        return self._nodes_before_last if self._last and self._last.stack == call.stack else 0
 
     def last_call(self, node: Node) -> BackwardCall | None:
         number = number_of(node)

@@ -17,7 +17,7 @@ from ..torch_internals import base_of, nodes_made, version_of
 from .notes import MemoryNotes, TensorNotes, memory_of
 
 STEP = "step"
-WRITES_KEPT, STEPS_KEPT = 6, 64
+WRITES_KEPT, STEPS_KEPT = 32, 64
 OPERATORS = ("add", "sub", "mul", "div", "truediv", "floordiv", "pow", "mod", "and", "or", "xor")
 IN_PLACE_OPERATORS = frozenset({"__setitem__", *(f"__i{name}__" for name in OPERATORS)})
 
@@ -33,6 +33,7 @@ class Write(NamedTuple):
     to_a_parameter: bool
     to_a_slice: bool = False
     layer: weakref.ref[torch.nn.Module] | None = None
+    follows_forgotten: bool = False
 
 
 class View(NamedTuple):
@@ -86,7 +87,9 @@ class Writes:
             to_a_parameter=isinstance(base, torch.nn.Parameter),
             layer=_in_place_layer(caller) if caller else None,
         )
-        self._writes.set(tensor, (*earlier[-WRITES_KEPT:], write))
+        if len(earlier) >= WRITES_KEPT:
+            earlier = (earlier[1]._replace(follows_forgotten=True), *earlier[2:])
+        self._writes.set(tensor, (*earlier, write))
 
     def record_step(self, optimizer: Optimizer, stack: CallStack) -> None:
         self._steps.append((weakref.ref(optimizer), stack, nodes_made()))
