@@ -317,7 +317,7 @@ def test_what_a_signal_handler_raises_reaches_the_program(kind):
             except kind:
                 caught += 1
         optimizer.step()
-    assert caught == len(raised) == 119
+    assert (caught, len(raised), torch._C._is_torch_function_enabled()) == (119, 119, True)
 
 
 def test_nothing_is_computed_while_a_cuda_graph_is_captured(monkeypatch):
@@ -333,11 +333,14 @@ def test_nothing_is_computed_while_a_cuda_graph_is_captured(monkeypatch):
 
 @pytest.mark.slow
 def test_memory_stays_flat_and_no_tensor_is_kept():
+    class Double(torch.autograd.Function):
+        forward = backward = staticmethod(lambda _, tensor: 2 * tensor)
+
     weight = nn.Parameter(torch.ones(3))
     optimizer, blocks = torch.optim.SGD([weight], lr=0.01), []
     with probe():
         for step in range(5000):
-            hidden = (weight * torch.rand(3)).relu_()
+            hidden = Double.apply(weight * torch.rand(3)).relu_()
             loss = hidden.sum()
             assert math.isfinite(loss.item() + hidden.argmax().item())
             loss.backward()
@@ -358,7 +361,7 @@ def test_a_graph_that_is_used_again_and_again_gathers_no_hooks(monkeypatch):
     monkeypatch.setattr(
         "errfinder.probe.history.passes.BackwardPass._before_node", lambda *_: calls.append(1)
     )
-    shared = torch.ones(2, requires_grad=True).view(2)
+    shared = torch.ones(2, requires_grad=True).neg()
     with probe():
         for _ in range(50):
             shared.sum().backward()

@@ -7,6 +7,7 @@ is off during each compiled call, and none of the probe's functions may be compi
 from __future__ import annotations
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
@@ -54,8 +55,9 @@ def never_compile_the_probe(dynamo: ModuleType) -> None:
         if name.startswith(f"{__package__}."):
             own = [value for value in vars(module).values() if _module_of(value) == name]
             members = [one for kind in own if isinstance(kind, type) for one in vars(kind).values()]
-            for function in own + members:
-                for code in _nested(getattr(getattr(function, "fget", function), "__code__", None)):
+            for member in own + members:
+                function = inspect.unwrap(getattr(member, "fget", member))
+                for code in _nested(getattr(function, "__code__", None)):
                     dynamo.skip_code(code)
 
 

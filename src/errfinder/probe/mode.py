@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.distributions import constraints
+from torch.nn import Parameter
 from torch.overrides import TorchFunctionMode
 
 from .call_stack import NOWHERE
@@ -45,6 +46,8 @@ class WatchMode(TorchFunctionMode):
         name = getattr(func, "__name__", "")
         if name == "__get__":
             name = getattr(func.__self__, "__name__", "")  # type: ignore[attr-defined]
+            # `zero_grad` reads it for each parameter, and only that of another tensor can warn.
+            name = "parameter's grad" if name == "grad" and type(args[0]) is Parameter else name
         elif name == "__set__":
             is_flag = getattr(func.__self__, "__name__", "") == "requires_grad"  # type: ignore[attr-defined]
             name = "requires_grad_" if is_flag else name

@@ -78,9 +78,10 @@ class ThreadWatch:
 
         return leave
 
+    @unseen
     def begin_backward(self, outputs: Any, args: tuple[Any, ...], is_grad: bool) -> BackwardPass | None:
         """`args` are those of torch's engine after the outputs."""
-        with self._outbox.guarding("watching a backward pass"), unseen():
+        with self._outbox.guarding("watching a backward pass"):
             self._ops.log.catch_up(nodes_made())
             _, retains, creates_graph, inputs = args[:4]
             call = BackwardCall(here(), is_grad, retains=bool(retains), creates_graph=bool(creates_graph))
@@ -99,8 +100,9 @@ class ThreadWatch:
         failure = Failure(error, backward, self._history, self._ops, self._passes, self._compiled_call)
         self._report(error, lambda: explain_backward(failure))
 
+    @unseen
     def backward_succeeded(self, backward: BackwardPass, result: Any) -> None:
-        with self._outbox.guarding("watching a backward pass"), unseen():
+        with self._outbox.guarding("watching a backward pass"):
             self._compiled_call = NOWHERE
             if backward.call.is_grad:
                 backward.gradients = [
@@ -133,14 +135,15 @@ class ThreadWatch:
         if type(error) is RuntimeError and re.search(ddp_unfinished_reduction.MESSAGE, str(error)):
             self._report(error, lambda: ddp_unfinished_reduction.explain(error, self._history))
 
+    @unseen
     def _report(self, error: Exception, explain: Callable[[], Finding | None]) -> None:
         source = id(here()), current_test()
         self._errors_from[source] += 1
         if self._errors_from[source] <= MOST_ERRORS_FROM_ONE_LINE:
             finding = None
-            with self._outbox.guarding("looking for the line of an error"), unseen():
+            with self._outbox.guarding("looking for the line of an error"):
                 finding = explain()
-            with self._outbox.guarding("reporting an error"), unseen():
+            with self._outbox.guarding("reporting an error"):
                 self._outbox.raised(error, finding or Finding())
 
     def _could_not_record(self, fault: Exception) -> None:

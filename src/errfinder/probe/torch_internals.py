@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import torch
 import torch.utils._device
@@ -14,14 +15,13 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 Node = Any
+Function = TypeVar("Function", bound=Callable[..., Any])
 _C: Any = torch._C
 
 # Autograd numbers the nodes that each thread makes. This is the number of this thread's next one.
 nodes_made: Callable[[], int] = _C._autograd._get_sequence_nr
 current_node: Callable[[], Node] = _C._current_autograd_node
 number_of: Callable[[Node], int] = operator.methodcaller("_sequence_nr")
-# Inside it, no mode and no tensor subclass sees what the probe reads.
-unseen: Callable[[], Any] = _C.DisableTorchFunction
 is_transformed: Callable[[], bool] = _C._are_functorch_transforms_active
 torch_has_torch_function: Callable[[Any], bool] = _C._has_torch_function
 is_autocasting: Callable[[], bool] = _C._is_any_autocast_enabled
@@ -42,10 +42,28 @@ SHOWS_UNPACK_HOOKS = hasattr(_C._autograd.SavedTensor, "unpack_hook")
 
 _graph_task, _is_forward_ad_on = _C._current_graph_task_id, _C._is_fwd_grad_enabled
 _dispatch_modes, _function_modes = _C._len_torch_dispatch_stack, _C._len_torch_function_stack
+_DisableTorchFunction = _C.DisableTorchFunction
 _pop_mode, _push_mode = _C._pop_torch_function_stack, _C._push_on_torch_function_stack
 _DeviceContext: Any = torch.utils._device.DeviceContext
 # Newer releases keep a default device at the bottom of the modes. Older ones pop it from the top.
 _DEVICE_STAYS_LOWEST = "_len_torch_function_stack" in _DeviceContext.__enter__.__code__.co_names
+
+
+def unseen(function: Function) -> Function:
+    """While this function runs, no mode and no tensor subclass sees what it reads."""
+
+    @functools.wraps(function)
+    def run_unseen(*args: Any) -> Any:
+        guard = _DisableTorchFunction()
+        try:
+            with guard:
+                return function(*args)
+        except BaseException:
+            # On Python 3.9, a signal's exception can come between the block's end and its `__exit__`.
+            guard.__exit__(None, None, None)
+            raise
+
+    return cast(Function, run_unseen)
 
 
 def forward_code_of(node: Node) -> CodeType | None:

@@ -158,7 +158,7 @@ class Watcher:
             if counts:
                 self._halt_if_done(before_a_pass=True)
             watch = self._current() if is_outermost and not internals.is_autograd_compiled() else None
-            backward = watch.begin_backward(outputs, args, is_grad=not counts) if watch else None
+            backward = watch.begin_backward(outputs, args, not counts) if watch else None
             # The engine would carry the mode into every hook and every device's thread.
             was_on = bool(watch and internals.take_off(watch.mode))
             try:

@@ -40,6 +40,8 @@ class Findings:
                 self._on_news(message)
             return
         finding = message._replace(test=None) if message.test == self._outer_test else message
+        # A process counts its steps across all of its tests.
+        finding = finding._replace(step=None) if finding.test else finding
         is_news = finding.kind == SILENT and _fault(finding) not in map(_fault, self._of_kind(SILENT))
         self._findings.append(finding)
         if is_news:

@@ -111,7 +111,7 @@ def _first_not_finite(backward: BackwardPass, spoiled: list[Tensor]) -> Origin |
     carriers.update(tensor.grad_fn for tensor in spoiled if tensor.grad_fn is not None)
     origin, came_from_earlier = None, True
     for node in reversed(backward.in_order()):
-        carrying = [at for at, following in enumerate(edges.get(node, ())) if following in carriers]
+        carrying = [at for at, (following, _) in enumerate(edges.get(node, ())) if following in carriers]
         totals = backward.totals.get(node)
         if carrying and totals is None:
             carriers.add(node)

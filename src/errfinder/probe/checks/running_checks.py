@@ -22,11 +22,11 @@ class RunningChecks:
     def need_totals(self) -> bool:
         return any(check.needs_totals for check in self._listening())
 
+    @unseen
     def announce(self, event: Callable[[Check], Finding | None]) -> None:
         for check in self._listening() if may_compute() else ():
             try:
-                with unseen():
-                    finding = event(check)
+                finding = event(check)
             except Exception as fault:
                 self._outbox.own_fault(f"the check for {check.name} is switched off: it", fault)
                 self._checks.remove(check)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ..torch_internals import Node
 
-LEAF = "AccumulateGrad"
 # Freeing a chain of touched nodes takes up to 400 bytes of stack for each. This leaves as much to spare.
 STACK_BYTES_PER_NODE, USUAL_STACK_BYTES, WINDOWS_STACK_BYTES = 800, 8_000_000, 2_000_000
 
@@ -34,25 +33,26 @@ class Graph:
 
     def __init__(self, roots: list[Node], limit: int) -> None:
         self.roots, self.limit = roots, limit
-        # For each node, where each of its gradients goes. That is None for an input without history.
-        self.edges: dict[Node, list[Node]] = {}
+        # For each node, its `next_functions`: where each of its gradients goes.
+        self.edges: dict[Node, tuple[tuple[Node, int], ...]] = {}
+        self.leaves: list[Node] = []
+        self.inner: list[Node] = []
         # For each node but the roots, one that uses its output.
         self.users: dict[Node, Node] = {}
         edges, users, waiting = self.edges, self.users, list(dict.fromkeys(roots))
         for node in waiting:
             if len(waiting) > limit:
                 break
-            following = edges[node] = [edge[0] for edge in node.next_functions]
-            for other in following:
+            following = edges[node] = node.next_functions
+            (self.inner if following or not is_leaf(node) else self.leaves).append(node)
+            for other, _ in following:
                 if other not in users and other is not None:
                     users[other] = node
                     waiting.append(other)
-        self.leaves = [node for node in edges if type(node).__name__ == LEAF]
-        self.inner = [node for node in edges if type(node).__name__ != LEAF]
         self.is_whole = len(waiting) <= limit
 
     def inputs_of(self, node: Node) -> list[Node]:
-        return [other for other in self.edges.get(node, ()) if other is not None]
+        return [other for other, _ in self.edges.get(node, ()) if other is not None]
 
     def walk(self, starts: Iterable[Node], enter: Callable[[Node], bool] | None = None) -> Iterator[Node]:
         """Every node from these on. A node that `enter` refuses is given, but not gone through."""
@@ -68,7 +68,7 @@ class Graph:
 
 
 def is_leaf(node: Node) -> bool:
-    return type(node).__name__ == LEAF
+    return type(node).__name__ == "AccumulateGrad"
 
 
 def name_of(node: Node) -> str:

@@ -5,11 +5,12 @@ def _nodes(names: str) -> frozenset[str]:
     return frozenset(f"{name}Backward{number}" for name in names.split() for number in "012")
 
 
+# These only look at their gradient in another shape, which does not fail.
+RESHAPING = _nodes("View T Transpose Permute UnsafeView Squeeze Unsqueeze Alias")
 # These only move their gradient on, so it is finite if the one that they got is.
-PASSING_ON = _nodes(
-    "View T Transpose Permute Reshape UnsafeView ReshapeAlias Squeeze Unsqueeze Clone Add Sub Neg Alias "
-    "Expand Sum Mean Split UnsafeSplit SplitWithSizes Unbind Select Slice Gather Index Embedding LeakyRelu "
-    "MaxPool2DWithIndices"
+PASSING_ON = RESHAPING | _nodes(
+    "Reshape ReshapeAlias Clone Add Sub Neg Expand Sum Mean Split UnsafeSplit SplitWithSizes Unbind Select "
+    "Slice Gather Index Embedding LeakyRelu MaxPool2DWithIndices"
 )
 # These pass on only a part of it to an input, and so may drop a NaN.
 DROPPING = _nodes("Relu Clamp Cat Stack")
@@ -19,3 +20,5 @@ WELL_BEHAVED = _nodes(
     "NativeLayerNorm"
 )
 PLAIN = PASSING_ON | DROPPING | WELL_BEHAVED
+# These may well give a NaN, but hardly ever raise.
+ELEMENTARY = _nodes("Div Log Exp Sqrt Pow Softmax LogSoftmax Where MaskedFill")

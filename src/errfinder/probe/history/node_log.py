@@ -13,9 +13,9 @@ from typing import Union
 from ..call_stack import NOWHERE, Call, CallStack, calls_from
 from ..torch_internals import Node, forward_code_of, nodes_made, number_of
 
-NODES_KEPT = 2**16
+NODES_KEPT, GAPS_KEPT = 2**16, 2000
 # For a node that no op made, all the calls at the next op. For a custom Function, that is in its forward.
-Entry = Union[CallStack, list[Call]]
+Entry = Union[CallStack, tuple[Call, ...]]
 
 
 class NodeLog:
@@ -24,6 +24,8 @@ class NodeLog:
     def __init__(self) -> None:
         self.first = self.next = 0
         self._ring: list[Entry] = []
+        # A loop leaves the same gaps again and again, and their calls are kept once.
+        self._gaps: dict[object, tuple[Call, ...]] = {}
 
     def add(self, end: int, entry: Entry) -> None:
         """For all nodes since the last that were added, up to the number `end`."""
@@ -38,7 +40,11 @@ class NodeLog:
 
     def catch_up(self, end: int) -> None:
         if end > self.next:
-            self.add(end, calls_from(sys._getframe(1)))
+            calls = calls_from(sys._getframe(1))
+            if len(self._gaps) > GAPS_KEPT:
+                self._gaps.clear()
+            key = tuple((id(call.code), call.instruction) for call in calls)
+            self.add(end, self._gaps.setdefault(key, tuple(calls)))
 
     def start_now(self) -> None:
         self.first = self.next = nodes_made()

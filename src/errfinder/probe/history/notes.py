@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 from torch import Tensor
 
 from ..interruptions import raise_if_interruption
+from ..torch_internals import base_of
 
 Note = TypeVar("Note")
 FEWEST_BEFORE_SWEEP, MOST_NOTES = 256, 200_000
@@ -57,6 +58,15 @@ class TensorNotes(_Table[Note]):
 
     def set(self, tensor: Tensor, note: Note) -> None:
         self._set(id(tensor), memory_of(tensor), note)
+
+    def hand_on(self, source: Tensor, result: Tensor) -> None:
+        """A view shares its source's memory, and so the anchor of its note."""
+        if base_of(result) is not result:
+            self.by_id[id(result)] = self.by_id[id(source)]
+        elif (note := self.get(source)) is not None:
+            self.set(result, note)
+        else:
+            self.forget(result)
 
     def forget(self, tensor: Tensor) -> None:
         self.by_id.pop(id(tensor), None)

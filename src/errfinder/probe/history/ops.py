@@ -28,15 +28,14 @@ from .layers import Use
 from .node_log import NodeLog
 from .writes import View, may_write, written_by
 
-# These read only what a tensor is, and never warn.
+# These only read or set what a tensor is, and never warn.
 IGNORED = frozenset(
     {"shape", "size", "dim", "ndim", "numel", "stride", "dtype", "device", "layout", "requires_grad"}
     | {"is_contiguous", "is_floating_point", "is_complex", "is_sparse", "is_cuda", "is_leaf", "__hash__"}
+    | {"__set__", "parameter's grad"}
 )
 # These give no new tensor, or are followed elsewhere, as `autograd.grad` is. But they may warn.
-NOT_OPS = frozenset(
-    {"grad", "__set__", "backward", "grad_fn", "_base", "__len__", "__repr__", "__format__", "__bool__"}
-)
+NOT_OPS = frozenset({"grad", "backward", "grad_fn", "_base", "__len__", "__repr__", "__format__", "__bool__"})
 SPLITTING = frozenset({"split", "chunk", "unbind", "split_with_sizes", "hsplit", "vsplit", "dsplit"})
 ALIASING = frozenset({"data", "detach"})
 WITHOUT_HISTORY = frozenset(
@@ -107,22 +106,26 @@ class OpRecorder:
                 if self._record_without_history(name, args, kwargs, result):
                     return
             elif stack is not None:
-                if not self._cuts.marks.by_id.keys().isdisjoint(map(id, args)):
-                    self._note_cut_inputs(tensors_in(args))
+                self._note_cut_inputs(args)
                 return
         if name == GRAD_SWITCH:
             self._switch_grad(args[0], caller)
         elif name in BLOCK_ENDS:
             if isinstance(error := sys.exc_info()[1], Exception):
                 self._on_block_error(error)
-        elif not is_transformed():
-            with unseen():
-                if name == "requires_grad_":
-                    self._flag_set(args[0], self._cuts.of(args[0]), here(caller))
-                elif name in ESCAPING:
-                    self._cuts.escape(name, args[0], result, here(caller))
-                elif writes or isinstance(result, (Tensor, tuple, list)):
-                    self._record_in_full(name, args, kwargs, result, caller, stack)
+        elif name == "requires_grad_" or name in ESCAPING:
+            self._record_flag_or_escape(name, args[0], result, here(caller))
+        elif (writes or isinstance(result, (Tensor, tuple, list))) and not is_transformed():
+            self._record_in_full(name, args, kwargs, result, here(caller) if stack is None else stack, caller)
+            if stack is not None:
+                self._note_cut_inputs(args)
+
+    @unseen
+    def _record_flag_or_escape(self, name: str, tensor: Tensor, result: Any, stack: CallStack) -> None:
+        if name in ESCAPING:
+            self._cuts.escape(name, tensor, result, stack)
+        else:
+            self._flag_set(tensor, self._cuts.of(tensor), stack)
 
     def _record_without_history(
         self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], result: Tensor
@@ -149,18 +152,19 @@ class OpRecorder:
             return False
         if source is None or takes_only_a_shape(name):
             marked.pop(id(result), None)
-        else:
-            cuts.mark(result, cuts.of(source))
+        elif result is not source:
+            cuts.marks.hand_on(source, result)
         return True
 
+    @unseen
     def _record_in_full(
         self,
         name: str,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
         result: Any,
+        stack: CallStack,
         caller: FrameType,
-        made_nodes_at: CallStack | None,
     ) -> None:
         cuts, writes = self._cuts, self._history.writes
         inputs = tensors_in((*args, *kwargs.values()) if kwargs else args)
@@ -168,7 +172,6 @@ class OpRecorder:
         outputs = [result] if type(result) is Tensor else tensors_in([result]) or written
         if not outputs:
             return
-        stack = here(caller) if made_nodes_at is None else made_nodes_at
         for tensor in written:
             writes.record(tensor, name, stack, caller)
         if name == "data":
@@ -177,8 +180,6 @@ class OpRecorder:
             writes.from_data.forget(result)
         if self._history.layers.ddp_wrappers and not written and name not in DETACHING:
             self._note_uses(name, inputs, stack)
-        if made_nodes_at is not None:
-            self._note_cut_inputs(inputs)
 
         op = Op(name, inputs, args, stack, self._switches[-1] if self._switches else NOWHERE)
         causes = None
@@ -193,9 +194,13 @@ class OpRecorder:
         if is_restricted and first.requires_grad and not written and base_of(first) is not first:
             writes.views.set(first, View(name if is_grad_on else "", stack, version_of(first), nodes_made()))
 
-    def _note_cut_inputs(self, inputs: list[Tensor]) -> None:
-        for tensor in inputs:
-            if (cuts := self._cuts.marks.get(tensor)) and cuts[0].strength == CERTAIN and tensor.is_leaf:
+    def _note_cut_inputs(self, args: tuple[Any, ...]) -> None:
+        marks = self._cuts.marks
+        if marks.by_id.keys().isdisjoint(map(id, args)):
+            return
+        for tensor in args:
+            cuts = marks.get(tensor) if type(tensor) is Tensor else None
+            if cuts and cuts[0].strength == CERTAIN and tensor.is_leaf:
                 self.cut_inputs.append((self.log.next - 1, cuts))
 
     def _note_uses(self, name: str, inputs: list[Tensor], stack: CallStack) -> None:

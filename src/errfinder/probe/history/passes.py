@@ -15,7 +15,7 @@ from ..interruptions import raise_if_interruption
 from ..torch_internals import SHOWS_UNPACK_HOOKS, Node, current_node, nodes_made, number_of, unseen
 from ..values import total_of, total_or_itself
 from .graph import Graph, most_nodes
-from .node_kinds import PASSING_ON, PLAIN
+from .node_kinds import ELEMENTARY, PASSING_ON, PLAIN, RESHAPING
 from .node_log import NODES_KEPT
 
 # Hooks on every node would triple the time of a long loop of small ops. So a pass is watched thoroughly if it
@@ -65,8 +65,8 @@ class BackwardPass:
         self._hooks: list[Any] = []
 
     def in_order(self) -> list[Node]:
-        """The nodes as they ran. Of a pass that failed and was not thorough, as they would have."""
-        return self._started if self.is_thorough else sorted(self.graph.inner, key=number_of, reverse=True)
+        """The nodes in the engine's order. A pass that is limited to some inputs leaves others out."""
+        return self._started if self.wanted else sorted(self.graph.inner, key=number_of, reverse=True)
 
     @property
     def last_started(self) -> Node | None:
@@ -74,37 +74,42 @@ class BackwardPass:
 
     def add_hooks(self) -> None:
         before, after, hooks = self._before_node, self._after_node, self._hooks
+        without_hooks = () if self.wanted else RESHAPING if self.is_thorough else PLAIN
         for node in self.graph.inner:
-            if self.is_thorough or type(node).__name__ not in PLAIN:
-                hooks += node.register_prehook(before), node.register_hook(after)
+            kind = type(node).__name__
+            if kind not in without_hooks:
+                if self.is_thorough or kind not in ELEMENTARY:
+                    hooks.append(node.register_prehook(before))
+                hooks.append(node.register_hook(after))
 
     def remove_hooks(self) -> None:
         while self._hooks:
             self._hooks.pop().remove()
 
+    @unseen
     def _before_node(self, gradients: Gradients) -> None:
         self.node = current_node()
         self._started.append(self.node)
         try:
-            with unseen():
-                self.incoming = [
-                    (one.shape, one.stride(), one.dtype, one.device) for one in gradients if one is not None
-                ]
+            self.incoming = [
+                (one.shape, one.stride(), one.dtype, one.device) for one in gradients if one is not None
+            ]
         except RuntimeError as error:  # some layouts have no shape or no strides
             raise_if_interruption(error)
             self.incoming = None
 
+    @unseen
     def _after_node(self, gradients: Gradients, incoming: Gradients) -> None:
         node, self.node = current_node(), None
         if self.call.creates_graph and threading.get_ident() != self._thread:
             self.nodes_made_elsewhere = nodes_made()
-        if self.checks_values and type(node).__name__ not in PASSING_ON:
-            with unseen():
-                if self.is_thorough:
-                    self.totals[node] = list(map(total_of, gradients))
-                else:
-                    self.totals[node] = list(map(total_or_itself, gradients))
-                    self.incoming_totals[node] = list(map(total_or_itself, incoming))
+        if not self.checks_values or type(node).__name__ in PASSING_ON:
+            return
+        if self.is_thorough:
+            self.totals[node] = list(map(total_of, gradients))
+        else:
+            self.totals[node] = list(map(total_or_itself, gradients))
+            self.incoming_totals[node] = list(map(total_or_itself, incoming))
 
 
 class Passes:
@@ -147,7 +152,7 @@ class Passes:
         # A loop makes the same call again and again, and it is kept once.
         call = self._last = self._last if self._last == finished.call else finished.call
         numbers, users, calls, users_in_graph = self._numbers, self._users, self._calls, finished.graph.users
-        for node in finished.in_order() if finished.is_thorough else finished.graph.inner:
+        for node in finished.in_order() if finished.wanted else finished.graph.inner:
             number, user = number_of(node), users_in_graph.get(node)
             at = number % NODES_KEPT
             numbers[at], users[at], calls[at] = number, NO_NODE if user is None else number_of(user), call
