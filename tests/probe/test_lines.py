@@ -250,6 +250,14 @@ PROGRAMS = {
         F.smooth_l1_loss(model(x), target).backward()
         """,
     ),
+    "a freezing before the model was moved": (
+        "no-grad-fn/frozen-parameters",
+        "froze",
+        """
+        model.requires_grad_(False)  # fault
+        model.double()(x.double()).sum().backward()
+        """,
+    ),
     "an update by hand that replaces the weight": (
         "no-grad-fn/grad-disabled",
         "in place of the weight",

@@ -14,7 +14,7 @@ from torch.nn import Parameter
 from torch.overrides import TorchFunctionMode
 
 from .call_stack import NOWHERE
-from .history.ops import IGNORED, NOT_OPS, OpRecorder
+from .history.ops import IGNORED, NOT_OPS, SETTERS, OpRecorder
 from .own_frames import DETOUR, skip_catching_frame, stand_in_for
 from .torch_internals import GRAD_SWITCH, is_dynamo_compiling, is_jit_tracing, nodes_made
 
@@ -49,8 +49,7 @@ class WatchMode(TorchFunctionMode):
             # `zero_grad` reads it for each parameter, and only that of another tensor can warn.
             name = "parameter's grad" if name == "grad" and type(args[0]) is Parameter else name
         elif name == "__set__":
-            is_flag = getattr(func.__self__, "__name__", "") == "requires_grad"  # type: ignore[attr-defined]
-            name = "requires_grad_" if is_flag else name
+            name = SETTERS.get(getattr(func.__self__, "__name__", ""), name)  # type: ignore[attr-defined]
         try:
             if name in IGNORED or (name == GRAD_SWITCH and args == (torch.is_grad_enabled(),)):
                 return func(*args, **kwargs)

@@ -36,6 +36,9 @@ IGNORED = frozenset(
 )
 # These give no new tensor, or are followed elsewhere, as `autograd.grad` is. But they may warn.
 NOT_OPS = frozenset({"grad", "backward", "grad_fn", "_base", "__len__", "__repr__", "__format__", "__bool__"})
+SETS_DATA = "data ="
+# Assignments to these attributes, by the name of the op that each counts as.
+SETTERS = {"requires_grad": "requires_grad_", "data": SETS_DATA}
 SPLITTING = frozenset({"split", "chunk", "unbind", "split_with_sizes", "hsplit", "vsplit", "dsplit"})
 ALIASING = frozenset({"data", "detach"})
 WITHOUT_HISTORY = frozenset(
@@ -113,6 +116,8 @@ class OpRecorder:
         elif name in BLOCK_ENDS:
             if isinstance(error := sys.exc_info()[1], Exception):
                 self._on_block_error(error)
+        elif name == SETS_DATA:
+            self._follow_moved_parameter(*args)
         elif name == "requires_grad_" or name in ESCAPING:
             self._record_flag_or_escape(name, args[0], result, here(caller))
         elif (writes or isinstance(result, (Tensor, tuple, list))) and not is_transformed():
@@ -213,6 +218,13 @@ class OpRecorder:
         cuts.flags.set(tensor, Flag(stack, nodes_made(), len(self._history.layers.ddp_wrappers)))
         if tensor.requires_grad and not isinstance(tensor, Parameter) and (tensor.numel() == 1) is True:
             cuts.revived = stack, earlier
+
+    @unseen
+    def _follow_moved_parameter(self, parameter: Tensor, data: Tensor) -> None:
+        """`model.to()` gives a parameter new memory, and the note of its freezing was on the old."""
+        for cut in self._cuts.marks.get(data) or ():
+            if cut.parameter == id(parameter) and cut.stack:
+                self._cuts.flags.set(parameter, Flag(cut.stack, nodes_before=0, wrappers_before=0))
 
     def _switch_grad(self, enabled: bool, caller: FrameType) -> None:
         """The end of an `enable_grad` block switches them off too, but an earlier line is the reason."""
