@@ -32,6 +32,7 @@ def test_a_full_disk_leaves_no_half_written_file(tmp_path):
     assert list((tmp_path / "errfinder").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_damaged_index_is_built_again(tmp_path):
     assert_answers(tmp_path)
     (index,) = (tmp_path / "errfinder").iterdir()
@@ -42,6 +43,7 @@ def test_a_damaged_index_is_built_again(tmp_path):
         assert index.read_bytes() != damaged
 
 
+@pytest.mark.slow
 def test_sixteen_first_runs_at_once(tmp_path):
     env = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
     runs = [subprocess.Popen([*COMMAND, EXAMPLE_FILE], env=env, stdout=-1, stderr=-2) for _ in range(16)]

@@ -21,6 +21,7 @@ def results(verified):
     return {f"{result['error']}/{result['cause']}": result for result in verified}
 
 
+@pytest.mark.slow
 def test_check_finds_nothing():
     done = errfinder("check")
     assert done.returncode == 0, done.stdout

@@ -11,6 +11,8 @@ import pexpect
 import pytest
 from support import COMMAND, TWICE, assert_refused, errfinder, processes_with, run_and_report, script
 
+pytestmark = pytest.mark.slow
+
 COUNTING = """
     import signal, sys, time
     seen = []

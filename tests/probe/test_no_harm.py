@@ -260,6 +260,7 @@ for _ in range(5):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
 @given(st.lists(st.sampled_from(OPS), min_size=2, max_size=8))
